@@ -1,0 +1,5 @@
+//! What is known about the world that a query runs in: settings, tables, files and their statistics.
+
+pub mod settings;
+
+pub use settings::Settings;

@@ -1,0 +1,5 @@
+//! A physical planner for Spark SQL whose strategies are rule files.
+
+pub mod catalog;
+pub mod plan;
+pub mod source;

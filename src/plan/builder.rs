@@ -1,0 +1,96 @@
+//! Making and changing plan nodes.
+
+use std::sync::Arc;
+
+use super::{Expr, ExprId, Operator, Origin, Plan, Value};
+use crate::source::Problem;
+
+/// Whatever knows the declared operators and can work out a node's output.
+pub trait Builder {
+    fn operator(&self, name: &str) -> Option<&Arc<Operator>>;
+
+    /// A node from a value for each of the operator's fields, in order.
+    fn assemble(&self, operator: &Arc<Operator>, fields: Box<[Value]>, origin: Origin) -> Plan;
+
+    /// An id that no column of the query has.
+    fn fresh_id(&self) -> ExprId;
+
+    /// Makes later ids greater than this one.
+    fn reserve_id(&self, id: ExprId);
+
+    /// A node by the names of its operator and fields. It fails if the rules declare them otherwise.
+    fn build<'a>(&self, name: &str, given: impl IntoIterator<Item = (&'a str, Value)>) -> Result<Plan, Problem> {
+        let undeclared = || Problem::new(format!("the rules do not declare the operator {name}"));
+        let operator = self.operator(name).ok_or_else(undeclared)?;
+        Ok(self.assemble(operator, arrange(operator, given)?, Origin::default()))
+    }
+
+    fn with_fields(&self, plan: &Plan, fields: Box<[Value]>) -> Plan {
+        if *fields == *plan.fields() {
+            return plan.clone();
+        }
+        self.assemble(plan.operator(), fields, Origin { handle: None, ..plan.origin().clone() })
+    }
+
+    fn with_field(&self, plan: &Plan, name: &str, value: impl Into<Value>) -> Plan {
+        let mut fields: Box<[Value]> = plan.fields().into();
+        if let Some(position) = plan.operator().position(name) {
+            fields[position] = value.into();
+        }
+        self.with_fields(plan, fields)
+    }
+
+    fn map_exprs(&self, plan: &Plan, mut map: impl FnMut(&Expr) -> Expr) -> Plan {
+        self.with_fields(plan, plan.fields().iter().map(|field| field.map_exprs(&mut map)).collect())
+    }
+
+    /// The same node over other children, in order. It is shared if none changes.
+    fn with_children(&self, plan: &Plan, children: &[Plan]) -> Plan {
+        if children == plan.children() {
+            return plan.clone();
+        }
+        let mut children = children.iter();
+        let mut next = |old: &Plan| children.next().unwrap_or(old).clone();
+        let fields = plan.fields().iter().map(|field| field.map_inputs(&mut next)).collect();
+        self.assemble(plan.operator(), fields, plan.origin().clone())
+    }
+
+    fn map_children(&self, plan: &Plan, map: impl FnMut(&Plan) -> Plan) -> Plan {
+        self.with_children(plan, &plan.children().iter().map(map).collect::<smallvec::SmallVec<[Plan; 2]>>())
+    }
+
+    fn try_map_children<E>(&self, plan: &Plan, map: impl FnMut(&Plan) -> Result<Plan, E>) -> Result<Plan, E> {
+        let children: smallvec::SmallVec<[Plan; 2]> = plan.children().iter().map(map).collect::<Result<_, E>>()?;
+        Ok(self.with_children(plan, &children))
+    }
+
+    /// Rewrites the children, then the node that holds them.
+    fn transform_up(&self, plan: &Plan, rewrite: &mut impl FnMut(Plan) -> Plan) -> Plan {
+        let rebuilt = self.map_children(plan, |child| self.transform_up(child, rewrite));
+        rewrite(rebuilt)
+    }
+
+    /// Rewrites a node, then the children of what it became.
+    fn transform_down(&self, plan: &Plan, rewrite: &mut impl FnMut(&Plan) -> Plan) -> Plan {
+        let rewritten = rewrite(plan);
+        self.map_children(&rewritten, |child| self.transform_down(child, rewrite))
+    }
+}
+
+/// Puts named values in the operator's order and fills in defaults. Values for undeclared fields are dropped.
+pub(super) fn arrange<'a>(
+    operator: &Operator,
+    given: impl IntoIterator<Item = (&'a str, Value)>,
+) -> Result<Box<[Value]>, Problem> {
+    let mut values: Vec<Option<Value>> = operator.fields.iter().map(|field| field.default.clone()).collect();
+    for (name, value) in given {
+        if let Some(position) = operator.position(name) {
+            values[position] = Some(value);
+        }
+    }
+    let checked = operator.fields.iter().zip(values).map(|(field, value)| {
+        let wrong = || Problem::new(format!("{} needs a field `{}` of type {}", operator.name, field.name, field.ty));
+        value.filter(|value| field.ty.admits(value)).ok_or_else(wrong)
+    });
+    checked.collect()
+}

@@ -1,0 +1,136 @@
+//! The plan file: a query's optimized logical plan, its tables' facts and the settings that planning reads.
+//!
+//! The plan is one numbered table of expressions and operators, in which an entry refers only to earlier ones. So a
+//! file has no cycles, shared parts are written once, and reading needs no recursion.
+
+mod bind;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::expr::{Function, Mode};
+use super::{DataType, ExprId, Handle, Name, Relation};
+use crate::source::{Problem, Source};
+
+pub use bind::{MAX_DEPTH, MAX_TREE_SIZE};
+
+pub const FORMAT_VERSION: u32 = 1;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct PlanFile {
+    pub version: u32,
+    /// The version of Spark that optimized the plan.
+    pub spark: Name,
+    pub settings: BTreeMap<String, String>,
+    pub relations: Vec<Arc<Relation>>,
+    pub functions: Vec<Arc<Function>>,
+    pub entries: BTreeMap<Handle, Entry>,
+    pub root: Handle,
+}
+
+/// Whether an expression can be null.
+type Nullable = bool;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum Entry {
+    Attribute(ExprId, Name, DataType, Nullable),
+    Alias(ExprId, Name, Handle),
+    /// The text that Spark prints, or none for null.
+    Literal(Option<Name>, DataType),
+    /// A date, time or interval: its text, and the days, months or microseconds that Spark stores.
+    StoredLiteral(Name, i64, DataType),
+    /// A position in [`PlanFile::functions`], and the arguments.
+    Call(usize, Vec<Handle>, DataType, Nullable),
+    SortOrder {
+        operand: Handle,
+        ascending: bool,
+        nulls_first: bool,
+    },
+    Aggregate {
+        call: Handle,
+        filter: Option<Handle>,
+        mode: Mode,
+        distinct: bool,
+        result: ExprId,
+    },
+    Subquery {
+        id: ExprId,
+        plan: Handle,
+        role: RoleEntry,
+        args: Vec<Handle>,
+        prints: Name,
+        data_type: DataType,
+    },
+    /// An operator's name and its fields. One that the rules do not declare is read as `Opaque`.
+    Operator(Name, IndexMap<Name, FieldEntry>),
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum RoleEntry {
+    Scalar,
+    Exists,
+    In,
+    Pruning { build_keys: Vec<Handle>, key_indices: Vec<usize>, only_in_broadcast: bool },
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub enum FieldEntry {
+    Bool(bool),
+    Number(f64),
+    Text(Name),
+    Symbol(Name),
+    Expr(Handle),
+    Exprs(Vec<Handle>),
+    Plan(Handle),
+    Query(Handle),
+    /// A position in [`PlanFile::relations`].
+    Relation(usize),
+    DataType(DataType),
+    List(Vec<FieldEntry>),
+}
+
+impl PlanFile {
+    pub fn parse(source: &Source) -> Result<Self, Problem> {
+        #[derive(Deserialize)]
+        #[serde(rename = "PlanFile")]
+        struct Header {
+            version: u32,
+        }
+
+        if source.text.trim().is_empty() {
+            return Err(Problem::new(format!("{} is empty", source.name)).help("capture the query again"));
+        }
+        let parsed = ron_options().from_str::<Self>(&source.text);
+        let version = match &parsed {
+            Ok(file) => Some(file.version),
+            Err(_) => ron_options().from_str::<Header>(&source.text).ok().map(|header| header.version),
+        };
+        if let Some(version) = version.filter(|version| *version > FORMAT_VERSION) {
+            let place = source.text.find("version").unwrap_or_default();
+            let message = format!("this plan file has format version {version}; the newest known is {FORMAT_VERSION}");
+            return Err(Problem::at(&source.span(place..place), message).help("upgrade Plansmith"));
+        }
+        parsed.map_err(|error| {
+            let place = source.at(error.span.end.line, error.span.end.col);
+            match source.text[place.range.start..].contains('\n') {
+                true => Problem::at(&place, format!("not a valid plan file: {}", error.code)),
+                false => Problem::at(&place, format!("the plan file ends too soon: {}", error.code))
+                    .help("it may have been cut short; capture the query again"),
+            }
+        })
+    }
+
+    pub fn to_ron(&self) -> Result<String, Problem> {
+        let layout = ron::ser::PrettyConfig::new().depth_limit(2).indentor("  ").new_line("\n");
+        let text = ron_options().to_string_pretty(self, layout);
+        text.map(|text| text + "\n").map_err(|error| Problem::new(format!("cannot write a plan file: {error}")))
+    }
+}
+
+/// The dialect of every RON file that Plansmith reads or writes.
+pub fn ron_options() -> ron::Options {
+    ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME)
+}

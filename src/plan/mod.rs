@@ -1,0 +1,34 @@
+//! Expressions, types, plan trees and the plan file. Everything else builds on this module.
+//!
+//! Logical and physical plans share one generic tree, [`Plan`]: an [`Operator`] that a rule file declares, and a
+//! [`Value`] for each of its fields.
+
+mod builder;
+mod data_type;
+pub mod expr;
+pub mod file;
+mod node;
+mod operator;
+pub mod properties;
+pub mod relation;
+mod value;
+
+pub use builder::Builder;
+pub use data_type::{DataType, StructField};
+pub use expr::{AttributeSet, Expr, ExprId, Exprs};
+pub use node::{JoinType, Origin, Plan};
+pub use operator::{Field, Operator, Phase, Type};
+pub use relation::Relation;
+pub use value::Value;
+
+/// A shared, immutable string.
+pub type Name = arcstr::ArcStr;
+
+/// The number of an entry in a plan file. Spark finds its own object again by it.
+pub type Handle = u32;
+
+/// A 64-bit digest that stands for a value within one process. Nothing is ordered by it, or stored.
+pub fn digest(value: impl std::hash::Hash) -> u64 {
+    use std::hash::BuildHasher;
+    foldhash::quality::FixedState::with_seed(0).hash_one(value)
+}

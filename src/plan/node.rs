@@ -1,0 +1,230 @@
+//! The plan tree.
+
+use std::fmt::{self, Debug};
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, OnceLock};
+
+use smallvec::SmallVec;
+
+use super::expr::{Flags, Subquery};
+use super::{AttributeSet, Expr, Exprs, Handle, Name, Operator, Phase, Relation, Value, digest};
+
+/// An immutable, shared tree of operators. `==` compares structure. Make one with a [`super::Builder`].
+///
+/// A logical node beneath a physical one is Spark's `PlanLater`: a hole for whatever plan wins there.
+#[derive(Clone)]
+pub struct Plan(Arc<Node>);
+
+struct Node {
+    operator: Arc<Operator>,
+    fields: Box<[Value]>,
+    children: SmallVec<[Plan; 2]>,
+    output: Exprs,
+    origin: Origin,
+    flags: Flags,
+    own_flags: Flags,
+    shape: u64,
+    key: u64,
+    columns: OnceLock<AttributeSet>,
+}
+
+/// Where a node came from. It plays no part in equality, and survives a change of children.
+#[derive(Debug, Clone, Default)]
+pub struct Origin {
+    /// The captured node that this one is, or is a copy of with other children.
+    pub handle: Option<Handle>,
+    /// The rule that made it, as `Strategy.rule`.
+    pub rule: Option<Name>,
+    /// Spark's logical link: the logical node that the rule was planning.
+    pub link: Option<Plan>,
+}
+
+impl Plan {
+    /// `fields` are in the operator's order, and `output` is what its `output` clause gives for them.
+    pub fn new(operator: Arc<Operator>, fields: Box<[Value]>, output: Exprs, origin: Origin) -> Self {
+        let children: SmallVec<[Plan; 2]> = fields.iter().flat_map(Value::inputs).cloned().collect();
+        let mut own_flags = Flags::empty();
+        let mut shape = operator.index as u64;
+        for (position, field) in fields.iter().enumerate().filter(|(_, field)| field.inputs().next().is_none()) {
+            field.for_each_expr(&mut |expr| own_flags |= expr.flags());
+            shape = digest((shape, position, field));
+        }
+        let flags = children.iter().fold(own_flags, |flags, child| flags | child.flags());
+        let key = digest((shape, &children));
+        let columns = OnceLock::new();
+        Self(Arc::new(Node { operator, fields, children, output, origin, flags, own_flags, shape, key, columns }))
+    }
+
+    pub fn operator(&self) -> &Arc<Operator> {
+        &self.0.operator
+    }
+
+    pub fn name(&self) -> &str {
+        &self.0.operator.name
+    }
+
+    pub fn is(&self, name: &str) -> bool {
+        self.name() == name
+    }
+
+    pub fn is_logical(&self) -> bool {
+        self.0.operator.phase == Phase::Logical
+    }
+
+    pub fn fields(&self) -> &[Value] {
+        &self.0.fields
+    }
+
+    /// A field by name, or [`Value::None`] if the operator has none of that name.
+    pub fn field(&self, name: &str) -> &Value {
+        self.0.operator.position(name).and_then(|position| self.0.fields.get(position)).unwrap_or(&Value::None)
+    }
+
+    pub fn expr(&self, field: &str) -> Option<&Expr> {
+        self.field(field).as_expr()
+    }
+
+    pub fn exprs(&self, field: &str) -> &[Expr] {
+        self.field(field).as_exprs()
+    }
+
+    pub fn number(&self, field: &str) -> Option<f64> {
+        self.field(field).as_number()
+    }
+
+    /// A field that holds a member of an enum, as the Rust enum with the same members.
+    pub fn symbol<T: std::str::FromStr>(&self, field: &str) -> Option<T> {
+        self.field(field).as_str()?.parse().ok()
+    }
+
+    /// The table that a leaf or a scan reads.
+    pub fn relation(&self) -> Option<&Arc<Relation>> {
+        self.fields().iter().find_map(|field| if let Value::Relation(relation) = field { Some(relation) } else { None })
+    }
+
+    pub fn children(&self) -> &[Plan] {
+        &self.0.children
+    }
+
+    /// The only child of a unary node.
+    pub fn child(&self) -> Option<&Plan> {
+        if let [child] = self.children() { Some(child) } else { None }
+    }
+
+    pub fn output(&self) -> &Exprs {
+        &self.0.output
+    }
+
+    /// The output as a set.
+    pub fn columns(&self) -> &AttributeSet {
+        self.0.columns.get_or_init(|| AttributeSet::of(self.output().iter()))
+    }
+
+    pub fn origin(&self) -> &Origin {
+        &self.0.origin
+    }
+
+    pub fn with_origin(&self, origin: Origin) -> Plan {
+        Self::new(self.operator().clone(), self.fields().into(), self.output().clone(), origin)
+    }
+
+    /// The flags of every expression in this tree.
+    pub fn flags(&self) -> Flags {
+        self.0.flags
+    }
+
+    /// The flags of this node's own expressions.
+    pub fn own_flags(&self) -> Flags {
+        self.0.own_flags
+    }
+
+    /// A digest of the operator and its fields, leaving out the children.
+    pub fn shape(&self) -> u64 {
+        self.0.shape
+    }
+
+    /// A digest of the whole tree, by which facts about it are cached.
+    pub fn key(&self) -> u64 {
+        self.0.key
+    }
+
+    /// The expressions in this node's own fields.
+    pub fn expressions(&self) -> Vec<&Expr> {
+        let mut found = Vec::new();
+        self.fields().iter().for_each(|field| field.for_each_expr(&mut |expr| found.push(expr)));
+        found
+    }
+
+    /// The subqueries in this node's own expressions.
+    pub fn subqueries(&self) -> Vec<&Subquery> {
+        if !self.own_flags().contains(Flags::SUBQUERY) {
+            return Vec::new();
+        }
+        self.expressions().into_iter().flat_map(Expr::walk).filter_map(Expr::as_subquery).collect()
+    }
+
+    /// This node and all beneath it, parents first. It does not enter subqueries.
+    pub fn walk(&self) -> impl Iterator<Item = &Plan> {
+        let mut pending: SmallVec<[&Plan; 16]> = smallvec::smallvec![self];
+        std::iter::from_fn(move || {
+            let next = pending.pop()?;
+            pending.extend(next.children().iter().rev());
+            Some(next)
+        })
+    }
+}
+
+impl PartialEq for Plan {
+    fn eq(&self, other: &Self) -> bool {
+        self.key() == other.key()
+    }
+}
+
+impl Eq for Plan {}
+
+impl Hash for Plan {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(self.key());
+    }
+}
+
+impl Debug for Plan {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut node = f.debug_struct(self.name());
+        for (field, value) in self.operator().fields.iter().zip(self.fields()) {
+            match value {
+                Value::None => &mut node,
+                Value::Plan(plan) | Value::Query(plan) => node.field(&field.name, plan),
+                Value::List(items) => node.field(&field.name, items),
+                other => node.field(&field.name, &format_args!("{other}")),
+            };
+        }
+        node.finish()
+    }
+}
+
+/// The rule language's `join_type`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, strum::EnumString, strum::IntoStaticStr)]
+pub enum JoinType {
+    Inner,
+    Cross,
+    LeftOuter,
+    RightOuter,
+    FullOuter,
+    LeftSemi,
+    LeftAnti,
+    LeftSingle,
+    Existence,
+}
+
+impl JoinType {
+    pub fn is_inner(self) -> bool {
+        matches!(self, Self::Inner | Self::Cross)
+    }
+}
+
+impl From<JoinType> for Value {
+    fn from(join_type: JoinType) -> Value {
+        Value::symbol(<&str>::from(join_type))
+    }
+}

@@ -1,0 +1,103 @@
+//! The facts about a table that planning reads. None of them is a row, or a string taken from one.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Name;
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Relation {
+    /// As Spark prints it, such as `spark_catalog.default.orders`. Empty for a path read directly.
+    pub name: Name,
+    /// Equal, within one query, for relations that Spark holds to give the same result.
+    pub identity: u32,
+    /// As Spark prints it: `parquet`, `csv`, `JDBCRelation(orders) [numPartitions=1]`.
+    pub format: Name,
+    /// Spark's `sizeInBytes` when CBO is off.
+    pub size: f64,
+    /// The row count in Spark's catalog, after `ANALYZE`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub catalog_rows: Option<f64>,
+    /// The row count found in the files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rows: Option<f64>,
+    /// One for each attribute of the leaf's output, in the same order.
+    pub columns: Vec<Column>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub buckets: Option<Buckets>,
+    /// The files that a scan reads, after pruning by the query's constant partition filters.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<DataFile>,
+    pub splittable: bool,
+    /// Whether a scan can put out column batches.
+    pub columnar: bool,
+    /// Further text that a scan prints, such as `Location`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub details: BTreeMap<Name, Name>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Column {
+    pub name: Name,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub partition: bool,
+    /// From Spark's catalog, after `ANALYZE`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub catalog: Option<ColumnStatistics>,
+    /// From footers and samples of the files.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gathered: Option<ColumnStatistics>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ColumnStatistics {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub distinct: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub nulls: Option<f64>,
+    /// The least and the greatest value of a numeric, date or time column, as [`super::Expr::as_number`] places them.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub range: Option<(f64, f64)>,
+    /// The average bytes of a value.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub width: Option<f64>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Buckets {
+    pub count: u32,
+    pub columns: Vec<Name>,
+    pub sorted_by: Vec<Name>,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct DataFile {
+    pub bytes: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bucket: Option<u32>,
+}
+
+impl Relation {
+    /// Whether a user may call it `table`: its name or a suffix of it, in any letter case.
+    pub fn is_called(&self, table: &str) -> bool {
+        let mut parts = self.name.rsplit('.');
+        table.rsplit('.').all(|part| parts.next().is_some_and(|own| own.eq_ignore_ascii_case(part)))
+    }
+
+    /// The last part of its name.
+    pub fn short_name(&self) -> &str {
+        self.name.rsplit('.').next().unwrap_or_default()
+    }
+}
+
+impl PartialEq for Relation {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity == other.identity
+    }
+}
