@@ -1,5 +1,6 @@
 //! A physical planner for Spark SQL whose strategies are rule files.
 
 pub mod catalog;
+pub mod estimate;
 pub mod plan;
 pub mod source;

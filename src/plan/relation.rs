@@ -23,6 +23,14 @@ pub struct Relation {
     /// The row count found in the files.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rows: Option<f64>,
+    /// Whether every file's footer was read, so that `rows` is exact.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub rows_proven: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub row_groups: Option<f64>,
+    /// What a sample of the rows says about the query's own filters and keys.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub slices: Vec<Slice>,
     /// One for each attribute of the leaf's output, in the same order.
     pub columns: Vec<Column>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -49,10 +57,10 @@ pub struct Column {
     pub catalog: Option<ColumnStatistics>,
     /// From footers and samples of the files.
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub gathered: Option<ColumnStatistics>,
+    pub gathered: Option<Gathered>,
 }
 
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ColumnStatistics {
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -65,6 +73,42 @@ pub struct ColumnStatistics {
     /// The average bytes of a value.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub width: Option<f64>,
+}
+
+/// What the files say about a column.
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Gathered {
+    pub values: ColumnStatistics,
+    /// Whether every footer gave the nulls and the range, so that no value lies outside them.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub proven: bool,
+    /// Whether every row was read, and no value repeats.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unique: bool,
+    /// Whether its values rise from each row to the next.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub ascending: bool,
+    /// The compressed bytes that a scan of this column reads.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bytes: Option<f64>,
+    /// The part of the range that an average row group spans. Near 0, a filter skips most row groups.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub spread: Option<f64>,
+}
+
+/// Counts over the sampled rows that pass some conditions. Columns are positions in [`Relation::columns`].
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Slice {
+    /// A digest of each condition. With none, the slice is the whole table.
+    pub conditions: Vec<u64>,
+    pub sampled: f64,
+    pub passed: f64,
+    /// The distinct values of sets of columns, scaled from the sample to the table.
+    pub distinct: Vec<(Vec<usize>, f64)>,
+    /// The ranges of join keys, where the sample is the whole table.
+    pub ranges: Vec<(usize, (f64, f64))>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

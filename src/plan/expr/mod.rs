@@ -2,6 +2,7 @@
 
 mod attribute_set;
 mod build;
+mod comparison;
 mod function;
 mod predicate;
 mod print;
@@ -11,6 +12,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
 pub use attribute_set::AttributeSet;
+pub use comparison::Comparison;
 pub use function::{Flags, Function};
 pub use print::Template;
 use serde::{Deserialize, Serialize};
