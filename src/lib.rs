@@ -4,3 +4,5 @@ pub mod catalog;
 pub mod estimate;
 pub mod plan;
 pub mod source;
+pub mod spark;
+pub mod sql_script;

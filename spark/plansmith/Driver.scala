@@ -1,0 +1,65 @@
+package plansmith
+
+import java.io.EOFException
+
+import scala.util.control.NonFatal
+
+import com.fasterxml.jackson.databind.JsonNode
+import org.apache.spark.sql.catalyst.plans.logical.{Command, LogicalPlan}
+import org.apache.spark.sql.classic.SparkSession
+import org.apache.spark.sql.execution.{CommandExecutionMode, QueryExecution}
+
+import Json._
+
+/** The Spark application behind the command line. It obeys commands on its standard input until that closes. */
+object Driver {
+  def main(arguments: Array[String]): Unit = {
+    val wire = new Wire(System.in, System.out)
+    System.setOut(System.err)
+    ProcessHandle.current.parent.ifPresent(_.onExit.thenRun(() => System.exit(1)))
+    wire.settingKeys
+    val driver = new Driver(SparkSession.builder().getOrCreate(), wire)
+    try while (true) driver.obey(wire.receive())
+    catch { case _: EOFException => System.exit(0) }
+  }
+}
+
+private final class Driver(session: SparkSession, wire: Wire) {
+  def obey(message: JsonNode): Unit = {
+    val command = message.required("Command")
+    try wire.send("Done", withSettings(command.get("settings"))(perform(command.get("action").asText, command.get("sql").asText)))
+    catch {
+      case error @ (NonFatal(_) | _: StackOverflowError) =>
+        wire.send("Failed", Option(error.getMessage).getOrElse(error.toString))
+    }
+  }
+
+  private def perform(action: String, sql: String): Any = session.withActive {
+    action match {
+      case "Execute" => session.sql(sql).collect(); None
+      case "Capture" => wire.ask(new CapturedQuery(session, unexecuted(sql).optimizedPlan), "Plan"); None
+      case "Explain" => unexecuted(sql).executedPlan.toString
+    }
+  }
+
+  /** Spark plans the query of a CTAS only while it runs the command, so that query stands for the command. */
+  private def unexecuted(sql: String): QueryExecution = {
+    val state = session.sessionState
+    val whole = state.executePlan(state.sqlParser.parsePlan(sql), CommandExecutionMode.SKIP)
+    (whole.analyzed, whole.analyzed.innerChildren) match {
+      case (command: Command, Seq(query: LogicalPlan)) if command.children.isEmpty =>
+        state.executePlan(query, CommandExecutionMode.SKIP)
+      case _ => whole
+    }
+  }
+
+  private def withSettings[A](pairs: JsonNode)(body: => A): A = {
+    val settings = pairs.items.map(pair => pair.get(0).asText -> pair.get(1).asText)
+    val conf = session.sessionState.conf
+    val before = settings.map { case (key, _) => key -> Option.when(conf.contains(key))(conf.getConfString(key)) }
+    try {
+      settings.foreach { case (key, value) => session.conf.set(key, value) }
+      body
+    } finally before.foreach { case (key, value) => value.fold(conf.unsetConf(key))(conf.setConfString(key, _)) }
+  }
+}

@@ -1,0 +1,173 @@
+package plansmith
+
+import scala.util.Try
+
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.catalog.{CatalogTable, HiveTableRelation}
+import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.plans.logical.{ColumnStat, LeafNode, LocalRelation, LogicalPlan, Range}
+import org.apache.spark.sql.catalyst.plans.physical.{HashPartitioning, Partitioning, RangePartitioning}
+import org.apache.spark.sql.catalyst.types.DataTypeUtils
+import org.apache.spark.sql.connector.read.{LocalScan, Scan}
+import org.apache.spark.sql.execution.LogicalRDD
+import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec
+import org.apache.spark.sql.execution.columnar.InMemoryRelation
+import org.apache.spark.sql.execution.datasources._
+import org.apache.spark.sql.execution.datasources.v2.{DataSourceV2ScanRelation, V1ScanWrapper}
+import org.apache.spark.sql.plansmith.Internals
+import org.apache.spark.sql.types.{Decimal, StructType}
+
+/** A table's facts, which a plan file stores, and where its files are, which it does not. */
+final case class Relation(facts: Map[String, Any], files: Seq[Any])
+
+/** Describes the leaves that hold a relation. */
+final class Leaves(query: CapturedQuery) extends PredicateHelper {
+  private def session = query.session
+
+  /** `condition` is that of the filter directly above. */
+  def describe(node: LogicalPlan, condition: Option[Expression]): Option[(String, Seq[(String, Any)])] = {
+    val conjuncts = condition.toSeq.flatMap(splitConjunctivePredicates)
+    val described = Some(node).collect {
+      case leaf @ LogicalRelation(files: HadoopFsRelation, _, _, _, _) =>
+        "FileRelation" -> Seq("relation" -> fileRelation(leaf, files, conjuncts))
+      case leaf: LogicalRelation => "SourceRelation" -> Seq(
+        "relation" -> relation(leaf, leaf.catalogTable, "format" -> scrub(leaf.relation.toString)),
+        "handled" -> Internals.handledFilters(leaf.relation, conjuncts))
+      case leaf: HiveTableRelation => "HiveRelation" -> Seq("relation" -> relation(leaf, Some(leaf.tableMeta),
+        "format" -> "hive",
+        "details" -> Map("Table" -> leaf.tableMeta.identifier.toString, "Serde" -> leaf.tableMeta.storage.serde.mkString)))
+      case leaf: DataSourceV2ScanRelation => "V2Relation" -> v2Fields(leaf)
+      case leaf: InMemoryRelation => "InMemoryRelation" -> cachedFields(leaf)
+      case leaf: LogicalRDD => "LogicalRDD" -> (
+        ("relation" -> relation(leaf, None, "format" -> "ExistingRDD")) +:
+          layout(leaf.outputPartitioning, leaf.outputOrdering))
+      case leaf: Range => "Range" -> (("relation" -> relation(leaf, None)) +: Operators.constructorFields(leaf))
+      case leaf: LocalRelation => "LocalRelation" -> Seq("relation" -> relation(leaf, None), "rows" -> leaf.data.size)
+    }
+    described.map { case (name, fields) =>
+      name -> (fields ++ Seq("output" -> node.output, "size" -> node.stats.sizeInBytes))
+    }
+  }
+
+  private def relation(leaf: LeafNode, table: Option[CatalogTable], more: (String, Any)*): Relation = {
+    val catalog = table.flatMap(_.stats)
+    val statistics = catalog.map(_.toPlanStats(leaf.output, planStatsEnabled = true)).getOrElse(leaf.computeStats())
+    val partitionColumns = leaf match {
+      case LogicalRelation(files: HadoopFsRelation, _, _, _, _) => files.partitionSchema.fieldNames.toSeq
+      case _ => table.toSeq.flatMap(_.partitionColumnNames)
+    }
+    val columns = leaf.output.map { column => Map(
+      "name" -> column.name,
+      "partition" -> partitionColumns.exists(session.sessionState.conf.resolver(_, column.name)),
+      "catalog" -> statistics.attributeStats.get(column).map(columnStatistics))
+    }
+    Relation(Map(
+      "name" -> table.map(_.identifier.unquotedString).mkString,
+      "identity" -> query.variant("relation", leaf.canonicalized),
+      "size" -> catalog.fold(statistics.sizeInBytes)(_.sizeInBytes).toDouble,
+      "catalog_rows" -> statistics.rowCount.map(_.toDouble),
+      "columns" -> columns) ++ more, Nil)
+  }
+
+  private def columnStatistics(column: ColumnStat): Map[String, Any] = Map(
+    "distinct" -> column.distinctCount.map(_.toDouble),
+    "nulls" -> column.nullCount.map(_.toDouble),
+    "range" -> column.min.flatMap(number).zip(column.max.flatMap(number)),
+    "width" -> column.avgLen)
+
+  private def number(value: Any): Option[Double] = Some(value).collect {
+    case number: Number => number.doubleValue
+    case decimal: Decimal => decimal.toDouble
+    case flag: Boolean => if (flag) 1.0 else 0.0
+  }.filter(_.isFinite)
+
+  private def fileRelation(leaf: LogicalRelation, source: HadoopFsRelation, conjuncts: Seq[Expression]): Relation = {
+    val partitionColumns = AttributeSet(leaf.resolve(source.partitionSchema, session.sessionState.conf.resolver))
+    val constant = conjuncts.filter(conjunct => conjunct.deterministic && !SubqueryExpression.hasSubquery(conjunct))
+    val pruning = Internals.normalize(constant, leaf.output)
+      .filter(_.references.nonEmpty).flatMap(extractPredicatesWithinOutputSet(_, partitionColumns))
+    val files = for {
+      partition <- source.location.listFiles(pruning, Nil)
+      values = partitionValues(partition.values, source.partitionSchema)
+      file <- partition.files if file.getLen > 0
+    } yield (file, values)
+    val format = source.fileFormat
+    val described = relation(leaf, leaf.catalogTable,
+      "format" -> source.toString,
+      "buckets" -> source.bucketSpec.map { spec =>
+        Map("count" -> spec.numBuckets, "columns" -> spec.bucketColumnNames, "sorted_by" -> spec.sortColumnNames)
+      },
+      "files" -> files.map { case (file, _) =>
+        Map("bytes" -> file.getLen, "bucket" -> source.bucketSpec.flatMap(_ => BucketingUtils.getBucketId(file.getPath.getName)))
+      },
+      "splittable" -> files.headOption.forall(first => format.isSplitable(session, source.options, first._1.getPath)),
+      "columnar" -> format.supportBatch(session, new StructType),
+      "details" -> Map(
+        "Format" -> format.toString,
+        "Location" -> s"${Functions.className(source.location)}(${source.location.rootPaths.size} paths)[...]"))
+    described.copy(files = files.map { case (file, values) =>
+      Map("path" -> file.getPath.toString, "modified" -> file.getModificationTime, "partition" -> values)
+    })
+  }
+
+  private def partitionValues(row: InternalRow, schema: StructType): Seq[Option[String]] =
+    row.toSeq(schema).map(value => Option(value).map(_.toString))
+
+  private def v2Fields(leaf: DataSourceV2ScanRelation): Seq[(String, Any)] = {
+    val (kind, columnar) = leaf.scan match {
+      case _: V1ScanWrapper => ("V1", false)
+      case _: LocalScan => ("Local", false)
+      case scan => ("Batch", Try(readsBatches(scan)).getOrElse(false))
+    }
+    val details = Map("Description" -> scrub(leaf.scan.description))
+    Seq(
+      "relation" -> relation(leaf, None, "name" -> scrub(leaf.relation.table.name), "format" -> kind,
+        "columnar" -> columnar, "details" -> details),
+      "keyed" -> leaf.keyGroupedPartitioning.nonEmpty,
+      "ordering" -> leaf.ordering.getOrElse(Nil))
+  }
+
+  private def readsBatches(scan: Scan): Boolean = scan.columnarSupportMode match {
+    case Scan.ColumnarSupportMode.PARTITION_DEFINED =>
+      val batch = scan.toBatch
+      batch.planInputPartitions.headOption.exists(batch.createReaderFactory.supportColumnarReads)
+    case mode => mode == Scan.ColumnarSupportMode.SUPPORTED
+  }
+
+  private def cachedFields(leaf: InMemoryRelation): Seq[(String, Any)] = {
+    val cache = leaf.cacheBuilder
+    val physical = leaf.cachedPlan match {
+      case adaptive: AdaptiveSparkPlanExec => adaptive.inputPlan
+      case plan => plan
+    }
+    val renamed = AttributeMap(leaf.cachedPlan.output.zip(leaf.output))
+    val partitioning = leaf.cachedPlan.outputPartitioning match {
+      case keyed: Expression =>
+        keyed.transform { case column: Attribute => renamed.getOrElse(column, column) }.asInstanceOf[Partitioning]
+      case other => other
+    }
+    Seq(
+      "relation" -> relation(leaf, None,
+        "name" -> cache.tableName.mkString,
+        "columnar" -> cache.serializer.supportsColumnarOutput(DataTypeUtils.fromAttributes(leaf.output)),
+        "details" -> Map("StorageLevel" -> cache.storageLevel.toString)),
+      "cached" -> physical.find(_.logicalLink.nonEmpty).flatMap(_.logicalLink).map(Query)) ++
+      layout(partitioning, leaf.outputOrdering)
+  }
+
+  /** How a leaf's rows are already spread and sorted. */
+  private def layout(partitioning: Partitioning, ordering: Seq[SortOrder]): Seq[(String, Any)] = {
+    val (kind, keys) = partitioning match {
+      case HashPartitioning(keys, _) => ("Hash", keys)
+      case RangePartitioning(order, _) => ("Range", order)
+      case other => (if (other.numPartitions == 1) "Single" else "Unknown", Nil)
+    }
+    Seq("layout" -> Symbol(kind), "layout_keys" -> keys, "partitions" -> partitioning.numPartitions,
+      "ordering" -> ordering)
+  }
+
+  /** A source's own description, without the places, URLs and secrets that it may hold. */
+  private def scrub(description: String): String = description
+    .replaceAll("""\b[a-zA-Z][\w+.-]*:(/|\w+:)[^\s,\])]*|(?<![^\s\[(,=])/[^\s,\])]+""", "...")
+    .replaceAll("""(?i)((?:password|passwd|pwd|secret|token|credential|key)\w*\s*(?:=|->)\s*)[^\s,;\])]+""", "$1...")
+}

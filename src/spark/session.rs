@@ -1,0 +1,160 @@
+//! A Spark application that this process starts, commands and outlives.
+
+use std::fs::{self, File};
+use std::io;
+use std::process::{Child, Stdio};
+
+use itertools::Itertools;
+use serde::de::DeserializeOwned;
+use tempfile::TempDir;
+
+use super::Installation;
+use super::wire::{Action, Answer, Incoming, Outgoing, Wire};
+use crate::plan::file::PlanFile;
+use crate::source::{Problem, Source, Span};
+use crate::sql_script::{QueryScript, statements};
+
+const LOG_SETTINGS: &str = "\
+rootLogger.level = warn
+rootLogger.appenderRef.log.ref = log
+appender.log.type = Console
+appender.log.name = log
+appender.log.target = SYSTEM_ERR
+";
+
+/// How to start Spark.
+#[derive(Debug, Clone, Default)]
+pub struct Launch {
+    /// Spark settings, which override the session's defaults.
+    pub settings: Vec<(String, String)>,
+    /// Whether queries will be run, not only planned. Otherwise the JVM is tuned to start quickly.
+    pub runs_queries: bool,
+}
+
+/// Its warehouse, metastore and log are thrown away with it.
+pub struct Session {
+    wire: Wire,
+    process: Process,
+}
+
+struct Process {
+    child: Child,
+    folder: TempDir,
+}
+
+impl Session {
+    pub fn start(launch: &Launch) -> Result<Self, Problem> {
+        let spark = Installation::find()?;
+        let classes = spark.classes_jar()?;
+        let start = || -> io::Result<Self> {
+            let folder = tempfile::Builder::new().prefix("plansmith-").tempdir()?;
+            fs::write(folder.path().join("log4j2.properties"), LOG_SETTINGS)?;
+            let mut submit = spark.script("spark-submit");
+            for (key, value) in default_settings(launch, &folder).iter().chain(&launch.settings) {
+                submit.arg("--conf").arg(format!("{key}={value}"));
+            }
+            submit.args(["--class", "plansmith.Driver"]).arg(classes);
+            let (from_spark, spark_output) = io::pipe()?;
+            let (spark_input, to_spark) = io::pipe()?;
+            let wire = Wire::open(from_spark, to_spark)?;
+            let log = File::create(folder.path().join("log"))?;
+            let child = submit.stdin(spark_input).stdout(spark_output).stderr(Stdio::from(log)).spawn()?;
+            Ok(Self { wire, process: Process { child, folder } })
+        };
+        start().map_err(|error| Problem::new(format!("cannot start Spark: {error}")))
+    }
+
+    /// Runs every statement of a set-up script.
+    pub fn execute(&mut self, script: &Source) -> Result<(), Problem> {
+        let mut execute = |statement| self.command(Action::Execute, statement, &[], |_| Answer::Keep);
+        statements(script)?.iter().try_for_each(&mut execute)
+    }
+
+    /// The query's optimized logical plan. The query does not run.
+    pub fn capture(&mut self, query: &QueryScript) -> Result<PlanFile, Problem> {
+        let mut captured = None;
+        let keep = |file| {
+            captured = Some(file);
+            Answer::Keep
+        };
+        self.command::<()>(Action::Capture, &query.statement, &query.pairs().collect_vec(), keep)?;
+        captured.ok_or_else(|| Problem::at(&query.statement, "Spark sent no plan"))
+    }
+
+    /// The text of Spark's own `executedPlan`. The statement does not run.
+    pub fn explain(&mut self, statement: &Span, settings: &[(String, String)]) -> Result<String, Problem> {
+        self.command(Action::Explain, statement, settings, |_| Answer::Keep)
+    }
+
+    /// Has the driver act on a statement, while `plan` answers each query that Spark sends.
+    fn command<T: DeserializeOwned>(
+        &mut self,
+        action: Action,
+        statement: &Span,
+        settings: &[(String, String)],
+        mut plan: impl FnMut(PlanFile) -> Answer,
+    ) -> Result<T, Problem> {
+        let wire = &mut self.wire;
+        let mut converse = || {
+            wire.send(&Outgoing::Command { action, sql: statement.text(), settings })?;
+            loop {
+                match wire.receive()? {
+                    Incoming::Query(query) => {
+                        let answer = wire.complete(*query).map_or_else(|bad| Answer::Failed(bad.message), &mut plan);
+                        wire.send(&Outgoing::Answer(&answer))?;
+                    }
+                    Incoming::Done(result) => return Ok(Ok(serde_json::from_value(result)?)),
+                    Incoming::Failed(message) => return Ok(Err(message)),
+                    Incoming::Bytes(_) => return Err(io::Error::from(io::ErrorKind::InvalidData)),
+                }
+            }
+        };
+        let outcome = converse().map_err(|error| self.process.lost(&error))?;
+        outcome.map_err(|message| {
+            let summary = message.lines().next().unwrap_or_default();
+            Problem::at(statement, format!("Spark says: {summary}"))
+        })
+    }
+}
+
+fn default_settings(launch: &Launch, folder: &TempDir) -> Vec<(String, String)> {
+    let folder = folder.path().display();
+    let tuning = if launch.runs_queries { "" } else { "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC" };
+    let java_options = format!(
+        "{tuning} -Xss16m \"-Dlog4j2.configurationFile={folder}/log4j2.properties\" \"-Djava.io.tmpdir={folder}\" \
+         \"-Dderby.stream.error.file={folder}/derby.log\""
+    );
+    let mut defaults = vec![
+        ("spark.app.name", "plansmith".to_owned()),
+        ("spark.ui.enabled", "false".to_owned()),
+        ("spark.ui.showConsoleProgress", "false".to_owned()),
+        ("spark.driver.defaultJavaOptions", java_options),
+        ("spark.sql.warehouse.dir", format!("{folder}/warehouse")),
+        ("spark.hadoop.hive.exec.scratchdir", format!("{folder}/hive")),
+        ("spark.hadoop.javax.jdo.option.ConnectionURL", "jdbc:derby:memory:metastore;create=true".to_owned()),
+    ];
+    if launch.settings.iter().all(|(key, value)| key != "spark.master" || value.starts_with("local")) {
+        defaults.extend([("spark.master", "local[*]".to_owned()), ("spark.driver.host", "127.0.0.1".to_owned())]);
+    }
+    defaults.into_iter().map(|(key, value)| (key.to_owned(), value)).collect()
+}
+
+impl Process {
+    /// Explains a broken conversation by the last error in Spark's log.
+    fn lost(&self, error: &io::Error) -> Problem {
+        if error.kind() == io::ErrorKind::InvalidData {
+            return Problem::new(format!("cannot understand Spark: {error}"));
+        }
+        let log = fs::read_to_string(self.folder.path().join("log")).unwrap_or_default();
+        let unindented = || log.lines().rev().filter(|line| !line.starts_with(char::is_whitespace));
+        let cause = unindented().find(|line| line.contains("Exception") || line.contains("Error"));
+        Problem::new(format!("Spark stopped: {}", cause.or_else(|| unindented().next()).unwrap_or("it left no log")))
+    }
+}
+
+/// The wire has closed by now, which tells the driver to stop.
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.wait();
+    }
+}

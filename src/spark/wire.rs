@@ -1,0 +1,127 @@
+//! The protocol between Rust and Spark's JVM: one JSON message a line, over a pair of pipes.
+//!
+//! Rust speaks first, with [`Outgoing::Hello`]. Whenever the JVM sends a [`Query`], Rust may read parts of the query's
+//! files through it, and then answers. The extension, DataFrame capture and the command line's driver all work so.
+
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use crate::catalog::settings;
+use crate::plan::file::PlanFile;
+use crate::source::Problem;
+
+#[derive(Debug, Serialize)]
+pub enum Outgoing<'a> {
+    /// The keys of the settings to send with each query.
+    Hello(Vec<&'static str>),
+    /// For the driver only. It ends with [`Incoming::Done`] or [`Incoming::Failed`].
+    Command {
+        action: Action,
+        sql: &'a str,
+        settings: &'a [(String, String)],
+    },
+    Read {
+        path: &'a str,
+        offset: u64,
+        length: usize,
+    },
+    Answer(&'a Answer),
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub enum Action {
+    Execute,
+    /// Sends the statement as a [`Query`], without running it.
+    Capture,
+    /// Gives the text of Spark's own `executedPlan`, without running it.
+    Explain,
+}
+
+#[derive(Debug, Deserialize)]
+pub enum Incoming {
+    Query(Box<Query>),
+    /// So many raw bytes follow the line.
+    Bytes(usize),
+    Done(serde_json::Value),
+    Failed(String),
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Query {
+    pub plan: PlanFile,
+    /// For each relation, where each of its files is. None of this is ever stored.
+    pub files: Vec<Vec<FileLocation>>,
+    pub purpose: Purpose,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct FileLocation {
+    pub path: String,
+    pub modified: i64,
+    /// The value of each partition column.
+    pub partition: Vec<Option<String>>,
+}
+
+#[derive(Debug, Deserialize)]
+pub enum Purpose {
+    Plan,
+    Save(PathBuf),
+}
+
+#[derive(Debug, Serialize)]
+pub enum Answer {
+    /// Spark's own plan stands.
+    Keep,
+    Failed(String),
+}
+
+pub struct Wire {
+    reader: BufReader<Box<dyn Read + Send>>,
+    writer: Box<dyn Write + Send>,
+}
+
+impl Wire {
+    pub fn open(reader: impl Read + Send + 'static, writer: impl Write + Send + 'static) -> io::Result<Self> {
+        let mut wire = Self { reader: BufReader::with_capacity(1 << 16, Box::new(reader)), writer: Box::new(writer) };
+        wire.send(&Outgoing::Hello(settings::known().map(|setting| setting.key).collect()))?;
+        Ok(wire)
+    }
+
+    pub fn send(&mut self, message: &Outgoing) -> io::Result<()> {
+        let mut line = serde_json::to_vec(message)?;
+        line.push(b'\n');
+        self.writer.write_all(&line)?;
+        self.writer.flush()
+    }
+
+    /// Fails with `UnexpectedEof` when the JVM has gone, and with `InvalidData` on a message that makes no sense.
+    pub fn receive(&mut self) -> io::Result<Incoming> {
+        let mut line = String::new();
+        match self.reader.read_line(&mut line)? {
+            0 => Err(io::ErrorKind::UnexpectedEof.into()),
+            _ => Ok(serde_json::from_str(&line)?),
+        }
+    }
+
+    /// Part of a file, read through the JVM's file system.
+    pub fn read(&mut self, path: &str, offset: u64, length: usize) -> io::Result<Vec<u8>> {
+        self.send(&Outgoing::Read { path, offset, length })?;
+        match self.receive()? {
+            Incoming::Bytes(count) => {
+                let mut bytes = vec![0; count];
+                self.reader.read_exact(&mut bytes).map(|()| bytes)
+            }
+            Incoming::Failed(cause) => Err(io::Error::other(cause)),
+            _ => Err(io::ErrorKind::InvalidData.into()),
+        }
+    }
+
+    /// The query's plan file, with only the settings that planning reads.
+    pub fn complete(&mut self, query: Query) -> Result<PlanFile, Problem> {
+        let mut file = query.plan;
+        file.settings.retain(|key, _| settings::lookup(key).is_some());
+        Ok(file)
+    }
+}
