@@ -1,5 +1,6 @@
 //! What is known about the world that a query runs in: settings, tables, files and their statistics.
 
+pub mod functions;
 pub mod settings;
 
 pub use settings::Settings;

@@ -49,9 +49,12 @@ pub trait Builder {
         if children == plan.children() {
             return plan.clone();
         }
-        let mut children = children.iter();
-        let mut next = |old: &Plan| children.next().unwrap_or(old).clone();
+        let mut remaining = children.iter();
+        let mut next = |old: &Plan| remaining.next().unwrap_or(old).clone();
         let fields = plan.fields().iter().map(|field| field.map_inputs(&mut next)).collect();
+        if children.iter().map(Plan::output).eq(plan.children().iter().map(Plan::output)) {
+            return plan.over_like_inputs(fields);
+        }
         self.assemble(plan.operator(), fields, plan.origin().clone())
     }
 

@@ -16,7 +16,7 @@ mod value;
 pub use builder::Builder;
 pub use data_type::{DataType, StructField};
 pub use expr::{AttributeSet, Expr, ExprId, Exprs};
-pub use node::{JoinType, Origin, Plan};
+pub use node::{JoinType, Origin, PerPlan, Plan};
 pub use operator::{Field, Operator, Phase, Type};
 pub use relation::Relation;
 pub use value::Value;

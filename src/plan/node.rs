@@ -1,5 +1,6 @@
 //! The plan tree.
 
+use std::cell::RefCell;
 use std::fmt::{self, Debug};
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
@@ -42,13 +43,30 @@ pub struct Origin {
 impl Plan {
     /// `fields` are in the operator's order, and `output` is what its `output` clause gives for them.
     pub fn new(operator: Arc<Operator>, fields: Box<[Value]>, output: Exprs, origin: Origin) -> Self {
-        let children: SmallVec<[Plan; 2]> = fields.iter().flat_map(Value::inputs).cloned().collect();
         let mut own_flags = Flags::empty();
         let mut shape = operator.index as u64;
         for (position, field) in fields.iter().enumerate().filter(|(_, field)| field.inputs().next().is_none()) {
             field.for_each_expr(&mut |expr| own_flags |= expr.flags());
             shape = digest((shape, position, field));
         }
+        Self::from_parts(operator, fields, output, origin, own_flags, shape)
+    }
+
+    /// This node with other inputs that put out the same columns, so that nothing else needs working out again.
+    pub(super) fn over_like_inputs(&self, fields: Box<[Value]>) -> Plan {
+        let Node { operator, output, origin, own_flags, shape, .. } = &*self.0;
+        Self::from_parts(operator.clone(), fields, output.clone(), origin.clone(), *own_flags, *shape)
+    }
+
+    fn from_parts(
+        operator: Arc<Operator>,
+        fields: Box<[Value]>,
+        output: Exprs,
+        origin: Origin,
+        own_flags: Flags,
+        shape: u64,
+    ) -> Self {
+        let children: SmallVec<[Plan; 2]> = fields.iter().flat_map(Value::inputs).cloned().collect();
         let flags = children.iter().fold(own_flags, |flags, child| flags | child.flags());
         let key = digest((shape, &children));
         let columns = OnceLock::new();
@@ -200,6 +218,26 @@ impl Debug for Plan {
             };
         }
         node.finish()
+    }
+}
+
+/// Facts about plans, each worked out once.
+pub struct PerPlan<T>(RefCell<foldhash::HashMap<u64, T>>);
+
+impl<T> Default for PerPlan<T> {
+    fn default() -> Self {
+        Self(RefCell::default())
+    }
+}
+
+impl<T: Clone> PerPlan<T> {
+    pub fn of(&self, plan: &Plan, work_out: impl FnOnce() -> T) -> T {
+        if let Some(known) = self.0.borrow().get(&plan.key()) {
+            return known.clone();
+        }
+        let fact = work_out();
+        self.0.borrow_mut().insert(plan.key(), fact.clone());
+        fact
     }
 }
 

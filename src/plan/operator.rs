@@ -80,6 +80,14 @@ impl Type {
         if let Self::Optional(inner) = self { inner } else { self }
     }
 
+    /// Whether a field of this type holds inputs of its operator.
+    pub fn holds_inputs(&self) -> bool {
+        match self {
+            Self::List(inner) | Self::Optional(inner) => **inner == Self::Plan,
+            other => *other == Self::Plan,
+        }
+    }
+
     pub fn admits(&self, value: &Value) -> bool {
         match (self, value) {
             (Self::Generic | Self::Unknown, _) | (Self::Optional(_), Value::None) => true,

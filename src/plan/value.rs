@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use itertools::{Either, Itertools};
 
+use super::expr::Mode;
 use super::properties::{Distribution, Partitioning};
 use super::{DataType, Expr, Exprs, Name, Plan, Relation};
 
@@ -113,7 +114,7 @@ impl Value {
     }
 
     /// The inputs that this value holds: a plan, or a list of plans.
-    pub(super) fn inputs(&self) -> impl Iterator<Item = &Plan> {
+    pub fn inputs(&self) -> impl Iterator<Item = &Plan> {
         let values = if let Self::List(items) = self { items } else { std::slice::from_ref(self) };
         values.iter().filter_map(|value| if let Self::Plan(plan) = value { Some(plan) } else { None })
     }
@@ -185,6 +186,12 @@ value_from! {
     bool => Bool, f64 => Number, Name => Text, String => Text, &str => Text, Expr => Expr, Exprs => Exprs,
     &[Expr] => Exprs, Plan => Plan, Arc<Relation> => Relation, DataType => DataType, Partitioning => Partitioning,
     Distribution => Distribution,
+}
+
+impl From<Mode> for Value {
+    fn from(mode: Mode) -> Value {
+        Value::symbol(<&str>::from(mode))
+    }
 }
 
 impl<T: Into<Value>> From<Option<T>> for Value {

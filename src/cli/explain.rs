@@ -1,0 +1,62 @@
+//! `plansmith explain`
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use itertools::Itertools;
+use miette::WrapErr;
+use rayon::prelude::*;
+
+use super::options::PlanOptions;
+use super::{Outcome, print};
+use crate::explain;
+use crate::query::{Environment, Query};
+use crate::search::Search;
+
+#[derive(Args)]
+pub struct Explain {
+    /// SQL files or captured .ron plans
+    #[arg(value_name = "QUERY", required = true)]
+    queries: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    options: PlanOptions,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    /// The text of Spark's executedPlan
+    #[default]
+    Spark,
+}
+
+impl Explain {
+    pub fn run(&self) -> miette::Result<Outcome> {
+        let environment = self.options.environment(&self.queries)?;
+        let explained: Vec<_> = self.queries.par_iter().map(|path| self.explain(&environment, path)).collect();
+        for note in explained.iter().flatten().flat_map(|(query, _)| &query.notes).unique() {
+            eprintln!("note: {note}");
+        }
+        for result in explained {
+            let (query, text) = result?;
+            if self.queries.len() > 1 {
+                print(format_args!("== {} ==\n", query.name))?;
+            }
+            print(text)?;
+        }
+        Ok(Outcome::Success)
+    }
+
+    fn explain(&self, environment: &Environment, path: &Path) -> miette::Result<(Query, String)> {
+        let query = environment.open(path)?;
+        let cx = query.context();
+        let planned = Search::new(&cx, &query.plan)
+            .pick(self.options.pick)
+            .wrap_err_with(|| format!("cannot plan {}", path.display()))?;
+        let text = match self.format {
+            Format::Spark => explain::spark(&cx, &planned.executed),
+        };
+        Ok((query, text))
+    }
+}

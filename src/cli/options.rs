@@ -1,0 +1,65 @@
+//! The flags that several commands share.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use crate::catalog::Settings;
+use crate::dsl::RuleFiles;
+use crate::query::Environment;
+use crate::search::Pick;
+use crate::source::Problem;
+
+#[derive(Args, Clone)]
+pub struct RuleOptions {
+    /// A rule file, or a folder of them; repeatable
+    #[arg(long, value_name = "PATH")]
+    pub rules: Vec<PathBuf>,
+    /// Use only the given rules
+    #[arg(long, requires = "rules")]
+    pub no_default_rules: bool,
+}
+
+impl RuleOptions {
+    pub fn files(&self) -> Result<RuleFiles, Problem> {
+        let base = if self.no_default_rules { RuleFiles::default() } else { RuleFiles::built_in() };
+        base.with_paths(&self.rules)
+    }
+}
+
+#[derive(Args, Clone)]
+pub struct ConfOptions {
+    /// A Spark setting; repeatable
+    #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
+    pub conf: Vec<(String, String)>,
+}
+
+fn setting(text: &str) -> Result<(String, String), Problem> {
+    let (key, value) = text.split_once('=').ok_or_else(|| Problem::new("expected KEY=VALUE"))?;
+    Settings::default().set(key.trim(), value)?;
+    Ok((key.trim().to_owned(), value.to_owned()))
+}
+
+#[derive(Args, Clone)]
+pub struct PlanOptions {
+    /// Tables for .sql queries: Spark DDL (.sql) or RON
+    #[arg(long, value_name = "FILE")]
+    pub catalog: Option<PathBuf>,
+    #[command(flatten)]
+    pub rules: RuleOptions,
+    /// How to choose among the candidates
+    #[arg(long, value_enum, default_value_t)]
+    pub pick: Pick,
+    #[command(flatten)]
+    pub conf: ConfOptions,
+}
+
+impl PlanOptions {
+    /// What the given queries need. The optimizer's rules are loaded only if one of them is SQL.
+    pub fn environment(&self, queries: &[PathBuf]) -> miette::Result<Environment> {
+        let is_capture = |query: &PathBuf| query.extension().is_some_and(|end| end.eq_ignore_ascii_case("ron"));
+        let files = self.rules.files()?;
+        let files = if queries.iter().all(is_capture) { files.without_optimizer() } else { files };
+        Ok(Environment { rules: files.load()?.into(), conf: self.conf.conf.clone() })
+    }
+}

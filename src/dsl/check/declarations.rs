@@ -1,0 +1,224 @@
+//! The first pass: every declared name and its signature, so that order and file boundaries do not matter.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use foldhash::fast::FixedState;
+use foldhash::{HashMap, HashSet};
+use indexmap::IndexMap;
+
+use super::{Unit, types};
+use crate::catalog;
+use crate::dsl::syntax::{Body, Clause, Item, Parameter, Pattern, PatternKind, Term, TermKind, TypeName, Word};
+use crate::plan::{self, Field, Type, Value};
+use crate::source::Problem;
+
+type Table<'a, T> = IndexMap<&'a str, T, FixedState>;
+
+/// Expression classes that are not calls, and so need no declaration.
+const EXPRESSION_KINDS: [&str; 9] = [
+    "Attribute",
+    "Alias",
+    "Literal",
+    "SortOrder",
+    "AggregateExpression",
+    "ScalarSubquery",
+    "Exists",
+    "InSubquery",
+    "DynamicPruningSubquery",
+];
+
+const BUILT_IN_TYPES: [&str; 10] =
+    ["bool", "number", "text", "expr", "plan", "query", "relation", "data_type", "partitioning", "distribution"];
+
+pub struct Operator<'a> {
+    pub name: &'a Word,
+    pub signature: Arc<plan::Operator>,
+    pub clauses: &'a [Clause],
+}
+
+pub struct Function<'a> {
+    pub name: &'a Word,
+    pub parameters: Vec<Field>,
+    pub returns: Type,
+    pub body: &'a Term,
+}
+
+pub struct NamedPattern<'a> {
+    pub fields: Vec<Field>,
+    pub cases: Vec<(&'a Word, &'a Body)>,
+}
+
+#[derive(Default)]
+pub struct Declarations<'a> {
+    pub enums: Table<'a, &'a [Word]>,
+    /// Each member's enum.
+    pub members: Table<'a, &'a str>,
+    pub records: Table<'a, Vec<Field>>,
+    pub expressions: HashSet<&'a str>,
+    pub traits: Table<'a, &'a [Clause]>,
+    pub operators: Table<'a, Operator<'a>>,
+    pub functions: Table<'a, Function<'a>>,
+    pub patterns: Table<'a, NamedPattern<'a>>,
+    pub prices: BTreeMap<String, f64>,
+}
+
+impl<'a> Declarations<'a> {
+    pub fn collect(units: &'a [Unit], prices: &BTreeMap<String, f64>, problems: &mut Vec<Problem>) -> Self {
+        let mut declared = Self { prices: prices.clone(), ..Self::default() };
+        let items = in_force(units, problems);
+        items.iter().for_each(|item| declared.name_type(item, problems));
+        items.iter().for_each(|item| declared.add(item, problems));
+        declared
+    }
+
+    fn name_type(&mut self, item: &'a Item, problems: &mut Vec<Problem>) {
+        match item {
+            Item::Record { name, .. } => drop(self.records.insert(name.text(), Vec::new())),
+            Item::Enum { name, members } => {
+                self.enums.insert(name.text(), members);
+                for member in members {
+                    if let Some(other) = self.members.insert(member.text(), name.text()) {
+                        problems.push(Problem::at(member, format!("`{}` is already in `{other}`", member.text())));
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn add(&mut self, item: &'a Item, problems: &mut Vec<Problem>) {
+        match item {
+            Item::Expressions(classes) => self.expressions.extend(classes.iter().map(Word::text)),
+            Item::Trait { name, clauses } => drop(self.traits.insert(name.text(), clauses)),
+            Item::Record { name, fields } => drop(self.records.insert(name.text(), self.fields(fields, problems))),
+            Item::Operator { name, phase, fields, clauses } => {
+                let (index, fields) = (self.operators.len(), self.fields(fields, problems));
+                let signature = Arc::new(plan::Operator { index, name: name.text().into(), phase: *phase, fields });
+                self.operators.insert(name.text(), Operator { name, signature, clauses });
+            }
+            Item::Function { name, parameters, returns, body } => {
+                let (parameters, returns) = (self.fields(parameters, problems), self.resolve(returns, problems));
+                self.functions.insert(name.text(), Function { name, parameters, returns, body });
+            }
+            Item::Pattern { name, parameters, body } => {
+                let fields = self.fields(parameters, problems);
+                let pattern = self.patterns.entry(name.text()).or_insert(NamedPattern { fields, cases: Vec::new() });
+                pattern.cases.push((name, body));
+            }
+            _ => {}
+        }
+    }
+
+    fn fields(&self, parameters: &[Parameter], problems: &mut Vec<Problem>) -> Vec<Field> {
+        let mut fields: Vec<Field> = Vec::new();
+        for Parameter { name, ty, default } in parameters {
+            if fields.iter().any(|field| field.name == name.text()) {
+                problems.push(Problem::at(name, format!("`{}` is declared twice", name.text())));
+            }
+            let ty = self.resolve(ty, problems);
+            let default = match default {
+                Some(term) => self.constant(term, &ty).map_err(|problem| problems.push(problem)).ok(),
+                None => matches!(ty, Type::Optional(_)).then_some(Value::None),
+            };
+            fields.push(Field { name: name.text().into(), ty, default });
+        }
+        fields
+    }
+
+    fn constant(&self, term: &Term, expected: &Type) -> Result<Value, Problem> {
+        let constant = match &term.kind {
+            TermKind::Constant(value) => Some((value.clone(), types::of_constant(value))),
+            TermKind::List(items) if items.is_empty() => Some((Value::list([]), Type::Unknown.list())),
+            TermKind::Name(name) => self.member(name),
+            _ => None,
+        };
+        let wrong = || Problem::at(&term.span, format!("expected a constant of type {expected}"));
+        constant.filter(|(_, ty)| types::fits(ty, expected)).map(|(value, _)| value).ok_or_else(wrong)
+    }
+
+    fn resolve(&self, name: &TypeName, problems: &mut Vec<Problem>) -> Type {
+        match name {
+            TypeName::List(item) => self.resolve(item, problems).list(),
+            TypeName::Optional(inner) => self.resolve(inner, problems).optional(),
+            TypeName::Tuple(parts) => Type::Tuple(parts.iter().map(|part| self.resolve(part, problems)).collect()),
+            TypeName::Named(word) if self.enums.contains_key(word.text()) || self.records.contains_key(word.text()) => {
+                Type::Named(word.text().into())
+            }
+            TypeName::Named(word) => word.text().parse().unwrap_or_else(|_| {
+                let known = self.enums.keys().chain(self.records.keys()).copied().chain(BUILT_IN_TYPES);
+                problems.push(unknown("type", word, known));
+                Type::Unknown
+            }),
+        }
+    }
+
+    pub fn member(&self, name: &Word) -> Option<(Value, Type)> {
+        let owner = self.members.get(name.text())?;
+        Some((Value::symbol(name.text()), Type::Named((*owner).into())))
+    }
+
+    pub fn is_expression(&self, class: &str) -> bool {
+        EXPRESSION_KINDS.contains(&class) || self.expressions.contains(class) || catalog::functions::knows(class)
+    }
+
+    pub fn expression_classes(&self) -> impl Iterator<Item = &str> {
+        let known = catalog::functions::classes().chain(EXPRESSION_KINDS).map(|class| -> &str { class });
+        self.expressions.iter().copied().chain(known)
+    }
+
+    /// What the first pattern of a rule is matched against: an expression if it names one, otherwise a plan.
+    pub fn subject_of(&self, pattern: &Pattern) -> Type {
+        let mut pattern = pattern;
+        // A named pattern may start with itself, so the walk is bounded.
+        for _ in 0..32 {
+            pattern = match &pattern.kind {
+                PatternKind::Bind(_, inner) => inner,
+                PatternKind::Either(choices) => &choices[0],
+                PatternKind::Apply(name, _) if self.operators.contains_key(name.text()) => break,
+                PatternKind::Apply(name, _) => match self.patterns.get(name.text()) {
+                    Some(named) => &named.cases[0].1.pattern,
+                    None if self.is_expression(name.text()) => return Type::Expr,
+                    None => break,
+                },
+                _ => break,
+            };
+        }
+        Type::Plan
+    }
+}
+
+pub fn unknown<'a>(what: &str, name: &Word, known: impl IntoIterator<Item = &'a str>) -> Problem {
+    Problem::at(name, format!("unknown {what} `{}`", name.text())).suggest(name.text(), known)
+}
+
+pub fn declared_twice(name: &Word, first: &Word) -> Problem {
+    Problem::at(name, format!("`{}` is declared twice", name.text())).help(format!("the first is at {first}"))
+}
+
+/// The declarations that count. A user's replaces a built-in one of the same name; a pattern may have several cases.
+fn in_force<'a>(units: &'a [Unit], problems: &mut Vec<Problem>) -> Vec<&'a Item> {
+    let mut seen: HashMap<(&str, &str), (&Word, bool)> = HashMap::default();
+    let mut kept = Vec::new();
+    let users_first = units.iter().filter(|unit| !unit.built_in).chain(units.iter().filter(|unit| unit.built_in));
+    for (item, built_in) in users_first.flat_map(|unit| unit.items.iter().map(|item| (item, unit.built_in))) {
+        let (namespace, name) = match item {
+            Item::Enum { name, .. } => ("enum", name),
+            Item::Trait { name, .. } => ("trait", name),
+            Item::Function { name, .. } => ("function", name),
+            Item::Record { name, .. } | Item::Operator { name, .. } => ("constructor", name),
+            Item::Pattern { name, .. } => ("pattern", name),
+            _ => {
+                kept.push(item);
+                continue;
+            }
+        };
+        let (first, first_built_in) = *seen.entry((namespace, name.text())).or_insert((name, built_in));
+        match (first_built_in == built_in, std::ptr::eq(first, name) || namespace == "pattern") {
+            (true, true) => kept.push(item),
+            (true, false) => problems.push(declared_twice(name, first)),
+            (false, _) => {}
+        }
+    }
+    kept
+}

@@ -1,0 +1,130 @@
+//! Resolves names and checks types, collecting every problem in one pass.
+
+mod call;
+mod declarations;
+mod operator;
+mod pattern;
+mod rule;
+mod term;
+mod types;
+
+use std::collections::BTreeMap;
+
+use declarations::Declarations;
+use itertools::Itertools;
+
+use super::program::{Function, NamedPattern, RuleSet, Slot};
+use super::syntax::{Item, Word};
+use crate::plan::Type;
+use crate::source::{Problem, Problems, Span};
+
+/// A parsed rule file.
+pub struct Unit {
+    pub items: Vec<Item>,
+    pub built_in: bool,
+}
+
+pub fn check(units: &[Unit], prices: BTreeMap<String, f64>) -> Result<RuleSet, Problems> {
+    let mut problems = Vec::new();
+    let declared = Declarations::collect(units, &prices, &mut problems);
+    let mut checker = Checker { declared: &declared, problems, variables: Vec::new(), frame: 0 };
+    let operators = declared.operators.values().map(|operator| checker.operator(operator)).collect();
+    let functions = declared.functions.values().map(|function| checker.function(function)).collect();
+    let patterns = declared.patterns.values().map(|pattern| checker.named_pattern(pattern)).collect();
+    let rules = checker.rules(units);
+
+    let place = |problem: &Problem| problem.span().map(|span| (span.source.name.clone(), span.range.start));
+    let problems = checker.problems.into_iter().unique_by(|problem| (place(problem), problem.message.clone()));
+    let problems = problems.sorted_by_key(place).collect_vec();
+    if !problems.is_empty() {
+        return Err(Problems(problems));
+    }
+    let operator_index = declared.operators.keys().enumerate().map(|(index, name)| ((*name).into(), index)).collect();
+    let mut rule_set = RuleSet { operators, functions, patterns, rules, prices, operator_index, ..RuleSet::default() };
+    rule_set.rules_by_operator = rule::index_by_operator(&rule_set);
+    Ok(rule_set)
+}
+
+struct Variable {
+    name: String,
+    ty: Type,
+    slot: Slot,
+    /// Bound by a strategy's own pattern to a plan, which is therefore still logical.
+    unplanned: bool,
+}
+
+struct Checker<'a> {
+    declared: &'a Declarations<'a>,
+    problems: Vec<Problem>,
+    /// In scope, innermost last.
+    variables: Vec<Variable>,
+    /// The slots that the declaration in hand has used.
+    frame: usize,
+}
+
+impl Checker<'_> {
+    fn report(&mut self, problem: Problem) {
+        self.problems.push(problem);
+    }
+
+    fn expect(&mut self, span: &Span, found: &Type, expected: &Type) {
+        if !types::fits(found, expected) {
+            let problem = Problem::at(span, format!("expected {expected}, found {found}"));
+            self.report(match types::fits(found.required(), expected) {
+                true => problem.help("it may be none: give a fallback with `??`, or match it with `some(...)`"),
+                false => problem,
+            });
+        }
+    }
+
+    fn start_frame(&mut self) {
+        self.variables.clear();
+        self.frame = 0;
+    }
+
+    fn bind(&mut self, name: &str, ty: Type) -> Slot {
+        self.variables.push(Variable { name: name.to_owned(), ty, slot: self.frame, unplanned: false });
+        self.frame += 1;
+        self.frame - 1
+    }
+
+    fn variable(&self, name: &Word) -> Option<&Variable> {
+        self.variables.iter().rfind(|variable| variable.name == name.text())
+    }
+
+    /// Runs `check`, then forgets the variables that it bound.
+    fn scoped<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.variables.len();
+        let result = check(self);
+        self.variables.truncate(outer);
+        result
+    }
+
+    fn function(&mut self, function: &declarations::Function) -> Function {
+        self.start_frame();
+        for field in &function.parameters {
+            self.bind(&field.name, field.ty.clone());
+        }
+        let body = self.term_of(function.body, &function.returns);
+        Function { span: function.name.clone(), frame: self.frame, body }
+    }
+
+    fn named_pattern(&mut self, pattern: &declarations::NamedPattern) -> NamedPattern {
+        let mut cases = Vec::new();
+        for &(name, case) in &pattern.cases {
+            let mut body = self.body(case, &[], &self.declared.subject_of(&case.pattern), false);
+            let mut slots = Vec::new();
+            for field in &pattern.fields {
+                match self.variables.iter().rfind(|variable| variable.name == field.name) {
+                    Some(variable) if types::fits(&variable.ty, &field.ty) => slots.push(variable.slot),
+                    _ => {
+                        self.report(Problem::at(name, format!("this pattern must bind `{}: {}`", field.name, field.ty)))
+                    }
+                }
+            }
+            body.frame = self.frame;
+            cases.push((body, slots));
+        }
+        NamedPattern { cases }
+    }
+}

@@ -1,0 +1,171 @@
+//! What rules run in: the rule set, one query's settings, and the facts worked out so far.
+
+use std::cell::{Cell, RefCell};
+use std::sync::Arc;
+
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use super::RuleSet;
+use super::eval::Evaluator;
+use super::program::Term;
+use crate::catalog::Settings;
+use crate::estimate::SparkStatistics;
+use crate::plan::properties::{Distribution, Partitioning};
+use crate::plan::{Builder, ExprId, Exprs, Operator, Origin, PerPlan, Plan, Value};
+use crate::source::Problem;
+
+/// Calls and loop turns that one query's rules may take. It stops rules that would run for ever.
+const FUEL: u64 = 100_000_000;
+
+pub struct Context {
+    pub rules: Arc<RuleSet>,
+    pub settings: Settings,
+    pub spark: SparkStatistics,
+    /// The whole query, once it is known.
+    pub query: Option<Plan>,
+    last_id: Cell<ExprId>,
+    partitionings: PerPlan<Partitioning>,
+    orderings: PerPlan<Exprs>,
+    fault: RefCell<Option<Problem>>,
+    pub(super) fuel: Cell<u64>,
+    pub(super) depth: Cell<u32>,
+}
+
+/// What an operator needs of one input.
+#[derive(Debug, Clone)]
+pub struct Requirement {
+    pub distribution: Distribution,
+    pub ordering: Exprs,
+}
+
+impl Context {
+    pub fn new(rules: Arc<RuleSet>, settings: Settings) -> Self {
+        Self {
+            rules,
+            spark: SparkStatistics::new(&settings),
+            settings,
+            query: None,
+            last_id: Cell::new(0),
+            partitionings: PerPlan::default(),
+            orderings: PerPlan::default(),
+            fault: RefCell::default(),
+            fuel: Cell::new(FUEL),
+            depth: Cell::new(0),
+        }
+    }
+
+    /// Fails if a rule has gone wrong in a way that makes every result since then doubtful.
+    pub fn check(&self) -> Result<(), Problem> {
+        self.fault.borrow().clone().map_or(Ok(()), Err)
+    }
+
+    pub(super) fn fail(&self, problem: impl FnOnce() -> Problem) {
+        self.fault.borrow_mut().get_or_insert_with(problem);
+    }
+
+    /// Evaluates one of the clauses of a node's operator.
+    fn clause(&self, plan: &Plan, term: &Term) -> Value {
+        self.evaluate(plan.operator(), plan.fields(), plan.clone().into(), term)
+    }
+
+    fn evaluate(&self, operator: &Operator, fields: &[Value], itself: Value, term: &Term) -> Value {
+        let mut frame: SmallVec<[Value; 16]> = fields.iter().cloned().chain([itself]).collect();
+        frame.resize(self.rules.operators[operator.index].frame, Value::None);
+        Evaluator::new(self).term(term, &mut frame).unwrap_or_else(|stop| {
+            self.fail(|| stop.into());
+            Value::None
+        })
+    }
+
+    /// One for each child.
+    pub fn requirements(&self, plan: &Plan) -> SmallVec<[Requirement; 2]> {
+        let definition = self.rules.definition(plan);
+        let mut requirements = SmallVec::new();
+        for (position, field) in plan.fields().iter().enumerate().filter(|(_, field)| field.inputs().next().is_some()) {
+            let stated = |terms: &[(usize, Term)]| {
+                terms.iter().rfind(|(input, _)| *input == position).map(|(_, term)| self.clause(plan, term))
+            };
+            let distribution = match stated(&definition.distributions) {
+                Some(Value::Distribution(distribution)) => distribution,
+                _ => Distribution::Unspecified,
+            };
+            let requirement = Requirement { distribution, ordering: exprs(stated(&definition.orderings)) };
+            requirements.extend(std::iter::repeat_n(requirement, field.inputs().count()));
+        }
+        requirements
+    }
+
+    pub fn partitioning(&self, plan: &Plan) -> Partitioning {
+        let Some(term) = &self.rules.definition(plan).partitioning else { return Partitioning::Unknown(0) };
+        self.partitionings.of(plan, || match self.clause(plan, term) {
+            Value::Partitioning(partitioning) => partitioning,
+            _ => Partitioning::Unknown(0),
+        })
+    }
+
+    /// The sort orders that hold within each partition.
+    pub fn ordering(&self, plan: &Plan) -> Exprs {
+        let Some(term) = &self.rules.definition(plan).ordering else { return Exprs::default() };
+        self.orderings.of(plan, || exprs(Some(self.clause(plan, term))))
+    }
+
+    /// Whether a node's operator says `is` of this trait, and the condition, if any, holds.
+    pub fn is_a(&self, plan: &Plan, name: &str) -> bool {
+        let stated = self.rules.definition(plan).traits.iter().find(|(known, _)| known == name);
+        stated.is_some_and(|(_, condition)| condition.as_ref().is_none_or(|term| self.clause(plan, term).is_true()))
+    }
+
+    /// A node's line in a printed plan. Without a `prints` clause, that is its name and the fields that have values.
+    pub fn describe(&self, plan: &Plan) -> String {
+        match &self.rules.definition(plan).prints {
+            Some(term) => self.clause(plan, term).to_string(),
+            None => {
+                let shown = plan.fields().iter().filter(|field| !field.is_none() && field.inputs().next().is_none());
+                format!("{} {}", plan.name(), shown.map(|field| self.show(field)).join(", ")).trim_end().to_owned()
+            }
+        }
+    }
+
+    /// A value as text. Like Spark, it cuts a long list short.
+    pub fn show(&self, value: &Value) -> String {
+        let most = self.settings.number("spark.sql.debug.maxToStringFields") as usize;
+        match value {
+            Value::Exprs(_) | Value::List(_) if value.count() > most => {
+                let shown = most.saturating_sub(1);
+                let items = value.items().take(shown).map(|item| item.to_string());
+                format!("[{}]", items.chain([format!("... {} more fields", value.count() - shown)]).format(", "))
+            }
+            _ => value.to_string(),
+        }
+    }
+}
+
+fn exprs(value: Option<Value>) -> Exprs {
+    if let Some(Value::Exprs(exprs)) = value { exprs } else { Exprs::default() }
+}
+
+impl Builder for Context {
+    fn operator(&self, name: &str) -> Option<&Arc<Operator>> {
+        self.rules.operator(name).map(|definition| &definition.operator)
+    }
+
+    /// Without an `output` clause, the output is the field of that name, or else the first input's.
+    fn assemble(&self, operator: &Arc<Operator>, fields: Box<[Value]>, origin: Origin) -> Plan {
+        let output = match (&self.rules.operators[operator.index].output, operator.position("output")) {
+            (Some(term), _) => exprs(Some(self.evaluate(operator, &fields, Value::None, term))),
+            (None, Some(position)) => exprs(fields.get(position).cloned()),
+            (None, None) => fields.iter().flat_map(Value::inputs).next().map(Plan::output).cloned().unwrap_or_default(),
+        };
+        Plan::new(operator.clone(), fields, output, origin)
+    }
+
+    fn fresh_id(&self) -> ExprId {
+        self.reserve_id(self.last_id.get().saturating_add(1));
+        self.last_id.get()
+    }
+
+    fn reserve_id(&self, id: ExprId) {
+        self.last_id.set(self.last_id.get().max(id));
+    }
+}

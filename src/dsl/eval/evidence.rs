@@ -1,0 +1,119 @@
+//! Why a rule did or did not fire: each guard's verdict, and the values behind it.
+
+use std::fmt::{self, Display};
+
+use itertools::Itertools;
+
+use super::{Evaluated, Evaluator, Standing};
+use crate::dsl::program::{Term, TermKind};
+use crate::dsl::syntax::{GuardKind, Infix};
+use crate::plan::Value;
+use crate::source::Span;
+
+/// How far into users' functions the evidence for a verdict is followed.
+const MAX_EVIDENCE_DEPTH: u32 = 4;
+
+/// One way through a rule, from a match of its pattern to a result or a refusal.
+#[derive(Debug, Clone)]
+pub struct Attempt {
+    pub verdicts: Vec<Verdict>,
+    pub outcome: Option<(Standing, Value)>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Verdict {
+    /// A `let`, a `for` and an operator's `accepts` count as `when`.
+    pub kind: GuardKind,
+    pub span: Span,
+    pub holds: bool,
+    /// The terms that decided it, as written, and their values.
+    pub values: Vec<(String, String)>,
+}
+
+impl Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "`{}` {}", one_line(&self.span), if self.holds { "holds" } else { "fails" })?;
+        let values = self.values.iter().unique().map(|(term, value)| format!("{term} = {value}")).join(", ");
+        if values.is_empty() { Ok(()) } else { write!(f, ": {values}") }
+    }
+}
+
+fn one_line(span: &Span) -> String {
+    span.text().split_whitespace().join(" ")
+}
+
+#[derive(Default)]
+pub(in crate::dsl) struct Log {
+    pub trail: Vec<Verdict>,
+    pub attempts: Vec<Attempt>,
+}
+
+impl Log {
+    pub(super) fn abandon(&mut self) {
+        self.attempts.push(Attempt { verdicts: self.trail.clone(), outcome: None });
+    }
+
+    pub(super) fn finish(&mut self, outcome: Evaluated<(Standing, Value)>) {
+        let refusal = outcome.as_ref().err().map(|stop| Verdict {
+            kind: GuardKind::When,
+            span: stop.term.span.clone(),
+            holds: false,
+            values: Vec::new(),
+        });
+        self.attempts
+            .push(Attempt { verdicts: self.trail.iter().cloned().chain(refusal).collect(), outcome: outcome.ok() });
+    }
+}
+
+impl<'a> Evaluator<'a> {
+    pub(super) fn verdict(&self, kind: GuardKind, term: &'a Term, holds: bool, frame: &mut [Value]) -> Verdict {
+        let mut values = Vec::new();
+        self.evidence(term, frame, 0, &mut values);
+        Verdict { kind, span: term.span.clone(), holds, values }
+    }
+
+    /// A `let` or a `for` that had nothing to go on with.
+    pub(super) fn unmatched(&self, term: &'a Term, frame: &mut [Value]) -> Verdict {
+        let mut values = Vec::new();
+        self.quote(term, frame, &mut values);
+        Verdict { kind: GuardKind::When, span: term.span.clone(), holds: false, values }
+    }
+
+    /// The item that a `for` is on.
+    pub(super) fn taken(&self, items: &Term, item: &Value) -> Verdict {
+        let values = vec![("for".to_owned(), self.cx.show(item))];
+        Verdict { kind: GuardKind::When, span: items.span.clone(), holds: true, values }
+    }
+
+    fn evidence(&self, term: &'a Term, frame: &mut [Value], depth: u32, values: &mut Vec<(String, String)>) {
+        match &term.kind {
+            TermKind::Not(operand) => self.evidence(operand, frame, depth, values),
+            TermKind::Binary(infix @ (Infix::And | Infix::Or), left, right) => {
+                // One operand settles it if it is false under `and` or true under `or`; otherwise both do.
+                let settles =
+                    |term, frame: &mut [Value]| self.holds(term, frame).unwrap_or(false) == (*infix == Infix::Or);
+                let settled_by = [left, right].into_iter().find(|operand| settles(operand, frame));
+                for operand in settled_by.map_or(vec![left, right], |operand| vec![operand]) {
+                    self.evidence(operand, frame, depth, values);
+                }
+            }
+            TermKind::Binary(_, left, right) => {
+                [left, right].into_iter().for_each(|side| self.quote(side, frame, values))
+            }
+            TermKind::Matches(subject, _) => self.quote(subject, frame, values),
+            TermKind::Call(function, arguments) if depth < MAX_EVIDENCE_DEPTH => {
+                if let Ok((body, mut frame)) = self.enter(*function, arguments, frame) {
+                    self.evidence(body, &mut frame, depth + 1, values);
+                }
+            }
+            _ => self.quote(term, frame, values),
+        }
+    }
+
+    fn quote(&self, term: &'a Term, frame: &mut [Value], values: &mut Vec<(String, String)>) {
+        let written = one_line(&term.span);
+        let value = self.term(term, frame).ok().map(|value| self.cx.show(&value));
+        let telling = |value: &String| !matches!(term.kind, TermKind::Constant(_)) && *value != written;
+        values.extend(value.filter(telling).map(|value| (written, value)));
+    }
+}

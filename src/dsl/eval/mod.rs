@@ -1,0 +1,71 @@
+//! Runs checked rules.
+
+mod evidence;
+mod pattern;
+mod rule;
+mod term;
+
+use std::cell::RefCell;
+
+pub use evidence::{Attempt, Verdict};
+pub use rule::{Ask, Firing, Standing};
+use smallvec::SmallVec;
+
+use super::Context;
+use super::program::Term;
+use crate::plan::{Origin, Plan, Value};
+use crate::source::Problem;
+
+/// The deepest nesting of calls and named patterns.
+const MAX_CALL_DEPTH: u32 = 20_000;
+
+/// The logical plans known to be equivalent to one, itself included. Nested patterns try each.
+pub type Alternatives<'a> = &'a dyn Fn(&Plan) -> Vec<Plan>;
+
+type Frame = SmallVec<[Value; 16]>;
+
+/// Why a term has no value. In a rule it means that the rule does not fire.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Stop<'a> {
+    term: &'a Term,
+    cause: &'static str,
+}
+
+impl From<Stop<'_>> for Problem {
+    fn from(stop: Stop) -> Problem {
+        Problem::at(&stop.term.span, stop.cause)
+    }
+}
+
+type Evaluated<'a, T = Value> = Result<T, Stop<'a>>;
+
+pub(super) struct Evaluator<'a> {
+    cx: &'a Context,
+    alternatives: Option<Alternatives<'a>>,
+    /// Given to every node that is built.
+    origin: Origin,
+    log: Option<&'a RefCell<evidence::Log>>,
+}
+
+impl<'a> Evaluator<'a> {
+    pub fn new(cx: &'a Context) -> Self {
+        Self { cx, alternatives: None, origin: Origin::default(), log: None }
+    }
+
+    /// Counts one step of work, or says that there has been too much.
+    fn spend(&self, span: &crate::source::Span, steps: u64) -> bool {
+        let left = self.cx.fuel.get().checked_sub(steps).filter(|_| self.cx.depth.get() < MAX_CALL_DEPTH);
+        self.cx.fuel.set(left.unwrap_or(0));
+        if left.is_none() {
+            self.cx.fail(|| Problem::at(span, "the rules did not finish").help("does this call itself without end?"));
+        }
+        left.is_some()
+    }
+
+    fn deeper<T>(&self, run: impl FnOnce() -> T) -> T {
+        self.cx.depth.set(self.cx.depth.get() + 1);
+        let result = run();
+        self.cx.depth.set(self.cx.depth.get() - 1);
+        result
+    }
+}

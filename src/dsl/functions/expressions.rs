@@ -1,0 +1,60 @@
+//! Functions on expressions.
+
+use super::functions;
+use crate::plan::{AttributeSet, DataType, Expr, Exprs};
+
+functions!(
+    /// The attributes by which a parent reads these columns.
+    fn attributes(_: &Context, columns: &Exprs) -> Exprs {
+        if columns.iter().all(Expr::is_attribute) {
+            columns.clone()
+        } else {
+            columns.iter().map(Expr::to_attribute).collect()
+        }
+    }
+
+    /// The same attributes, able to be null.
+    fn nullable(_: &Context, columns: &[Expr]) -> Exprs {
+        columns.iter().map(|column| column.with_nullable(true)).collect()
+    }
+
+    /// The parts of a condition that `AND` joins.
+    fn conjuncts(_: &Context, condition: Option<&Expr>) -> Exprs {
+        condition.map(Expr::conjuncts).unwrap_or_default().into()
+    }
+
+    /// The conditions joined by `AND`, if there are any.
+    fn conjunction(_: &Context, conditions: &[Expr]) -> Option<Expr> {
+        Expr::all(conditions.iter().cloned())
+    }
+
+    /// Whether an expression gives the same result each time that it sees the same row.
+    fn deterministic(_: &Context, expr: &Expr) -> bool {
+        expr.deterministic()
+    }
+
+    /// Whether two expressions compute the same value, however they are written.
+    fn same_value(_: &Context, one: &Expr, other: &Expr) -> bool {
+        one.same_value(other)
+    }
+
+    /// Whether an expression reads no attribute but these.
+    fn reads_only(_: &Context, expr: &Expr, columns: &[Expr]) -> bool {
+        expr.reads_only(&AttributeSet::of(columns))
+    }
+
+    /// An expression's type.
+    fn data_type(_: &Context, expr: &Expr) -> DataType {
+        expr.data_type().clone()
+    }
+
+    /// Whether rows can be sorted on these keys.
+    fn orderable(_: &Context, keys: &[Expr]) -> bool {
+        keys.iter().all(|key| key.data_type().is_orderable())
+    }
+
+    /// Whether equal keys have equal bytes, which a collation can spoil.
+    fn hashable(_: &Context, keys: &[Expr]) -> bool {
+        keys.iter().all(|key| key.data_type().is_binary_stable())
+    }
+);

@@ -1,0 +1,58 @@
+//! Functions on lists of anything.
+
+use itertools::Itertools;
+
+use super::{T, functions};
+
+functions!(
+    /// The number of items.
+    fn count(_: &Context, items: Vec<T>) -> f64 {
+        items.len() as f64
+    }
+
+    /// Whether there are no items.
+    fn is_empty(_: &Context, items: Vec<T>) -> bool {
+        items.is_empty()
+    }
+
+    /// Whether some item is true.
+    fn any(_: &Context, tests: Vec<bool>) -> bool {
+        tests.contains(&true)
+    }
+
+    /// Whether every item is true.
+    fn all(_: &Context, tests: Vec<bool>) -> bool {
+        !tests.contains(&false)
+    }
+
+    /// The first item, if there is one.
+    fn first(_: &Context, items: Vec<T>) -> Option<T> {
+        items.into_iter().next()
+    }
+
+    /// A list of the value, or an empty one if it is none.
+    fn listed(_: &Context, value: Option<T>) -> Vec<T> {
+        value.into_iter().collect()
+    }
+
+    /// The items without repeats.
+    fn unique(_: &Context, items: Vec<T>) -> Vec<T> {
+        items.into_iter().unique().collect()
+    }
+
+    /// The items that are not among `others`.
+    fn except(_: &Context, items: Vec<T>, others: Vec<T>) -> Vec<T> {
+        let others: foldhash::HashSet<T> = others.into_iter().collect();
+        items.into_iter().filter(|item| !others.contains(item)).collect()
+    }
+
+    /// The items of two lists in pairs, as far as the shorter goes.
+    fn zip(_: &Context, firsts: Vec<T>, seconds: Vec<T>) -> Vec<(T, T)> {
+        firsts.into_iter().zip(seconds).collect()
+    }
+
+    /// Each item after its position, counted from 0.
+    fn numbered(_: &Context, items: Vec<T>) -> Vec<(f64, T)> {
+        items.into_iter().enumerate().map(|(position, item)| (position as f64, item)).collect()
+    }
+);

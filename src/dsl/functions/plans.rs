@@ -1,0 +1,44 @@
+//! Functions on plans.
+
+use super::functions;
+use crate::plan::{Expr, Exprs, Plan};
+
+functions!(
+    /// Spark's `PlanLater`: whatever plan wins for this logical one.
+    fn later(_: &Context, plan: &Plan) -> Plan {
+        // A logical node beneath a physical one is a hole already.
+        plan.clone()
+    }
+
+    /// The columns that a plan puts out.
+    fn output(_: &Context, plan: &Plan) -> Exprs {
+        plan.output().clone()
+    }
+
+    /// A node's inputs.
+    fn children(_: &Context, plan: &Plan) -> Vec<Plan> {
+        plan.children().to_vec()
+    }
+
+    /// The first input's columns, each nullable if it is in any input.
+    fn union_output(_: &Context, inputs: Vec<&Plan>) -> Exprs {
+        let nullable = |position| inputs.iter().any(|input| input.output().get(position).is_some_and(Expr::nullable));
+        let first = inputs.first().map(|input| input.output().iter()).unwrap_or_default();
+        first.enumerate().map(|(position, column)| column.with_nullable(nullable(position))).collect()
+    }
+
+    /// Spark's estimate of a logical plan's bytes.
+    fn size(cx: &Context, plan: &Plan) -> f64 {
+        cx.spark.size(plan)
+    }
+
+    /// The most rows that Spark can prove a logical plan to have.
+    fn max_rows(cx: &Context, plan: &Plan) -> Option<f64> {
+        cx.spark.max_rows(plan)
+    }
+
+    /// Whether a plan reads a table of this name, with or without its catalog and database.
+    fn reads(_: &Context, plan: &Plan, table: &str) -> bool {
+        plan.walk().filter_map(Plan::relation).any(|relation| relation.is_called(table))
+    }
+);

@@ -1,0 +1,121 @@
+//! Finds rule files, built in or on disk, and turns them into a [`RuleSet`].
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use include_dir::{Dir, DirEntry, include_dir};
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::check::{Unit, check};
+use super::{RuleSet, parse};
+use crate::source::{Problem, Problems, Source};
+
+static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/rules");
+
+const PRICES_FILE: &str = "cost.ron";
+
+/// The embedded `rules/` folder: each file's path within it, and its text.
+pub fn built_in_files() -> Vec<(&'static Path, &'static str)> {
+    fn files(folder: &'static Dir) -> Vec<(&'static Path, &'static str)> {
+        let within = |entry: &'static DirEntry| match entry {
+            DirEntry::Dir(folder) => files(folder),
+            DirEntry::File(file) => file.contents_utf8().map(|text| (file.path(), text)).into_iter().collect(),
+        };
+        folder.entries().iter().flat_map(within).collect()
+    }
+    files(&BUILT_IN).into_iter().sorted().collect()
+}
+
+/// The files of a rule set, before they are parsed.
+#[derive(Debug, Clone, Default)]
+pub struct RuleFiles {
+    pub built_in: Vec<Source>,
+    pub users: Vec<Source>,
+}
+
+impl RuleFiles {
+    pub fn built_in() -> Self {
+        let files = built_in_files().into_iter().filter(|(path, _)| is_rule_file(path));
+        let built_in = files.map(|(path, text)| Source::new(format!("rules/{}", path.display()), text)).collect();
+        Self { built_in, users: Vec::new() }
+    }
+
+    /// Leaves out the built-in logical optimizer, which a captured plan has been through already.
+    pub fn without_optimizer(mut self) -> Self {
+        self.built_in.retain(|source| !source.name.starts_with("rules/optimizer/"));
+        self
+    }
+
+    pub fn with_source(mut self, source: Source) -> Self {
+        self.users.push(source);
+        self
+    }
+
+    /// Adds files, and the rule files and `cost.ron` at any depth in folders.
+    pub fn with_paths(mut self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Self, Problem> {
+        for path in paths {
+            let (path, before) = (path.as_ref(), self.users.len());
+            for entry in walkdir::WalkDir::new(path).follow_links(true).sort_by_file_name() {
+                let entry = entry.map_err(|error| Problem::new(format!("cannot read the rules: {error}")))?;
+                if !entry.file_type().is_dir() && (entry.depth() == 0 || is_rule_file(entry.path())) {
+                    self.users.push(Source::read(entry.path())?);
+                }
+            }
+            if self.users.len() == before {
+                return Err(Problem::new(format!("there are no .rules files in {}", path.display())));
+            }
+        }
+        self.users = self.users.into_iter().unique_by(|source| source.name.clone()).collect();
+        Ok(self)
+    }
+
+    pub fn load(self) -> Result<RuleSet, Problems> {
+        let built_in = self.built_in.into_iter().map(|source| (source, true));
+        let all = built_in.chain(self.users.into_iter().map(|source| (source, false)));
+        let (price_lists, files): (Vec<_>, Vec<_>) = all.partition(|(source, _)| source.name.ends_with(".ron"));
+        let parse = |(source, built_in): &(Source, bool)| {
+            crate::with_deep_stack(|| Ok(Unit { items: parse::parse(source)?, built_in: *built_in }))
+        };
+        let parsed: Vec<Result<Unit, Problem>> = files.par_iter().map(parse).collect();
+        let (units, problems): (Vec<_>, Vec<_>) = parsed.into_iter().partition_result();
+        if !problems.is_empty() {
+            return Err(Problems(problems));
+        }
+        let prices = prices(&price_lists)?;
+        let rule_set = crate::with_deep_stack(|| check(&units, prices))?;
+        Ok(RuleSet { sources: files.into_iter().map(|(source, _)| source).collect(), ..rule_set })
+    }
+}
+
+fn is_rule_file(path: &Path) -> bool {
+    let hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
+    !hidden && (path.ends_with(PRICES_FILE) || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("rules")))
+}
+
+/// Later lists override earlier ones, price by price.
+fn prices(lists: &[(Source, bool)]) -> Result<BTreeMap<String, f64>, Problem> {
+    let mut prices: BTreeMap<String, f64> = BTreeMap::new();
+    for (source, _) in lists {
+        let listed: BTreeMap<String, f64> = ron::from_str(&source.text).map_err(|error| {
+            Problem::at(
+                &source.at(error.span.end.line, error.span.end.col),
+                format!("not a list of prices: {}", error.code),
+            )
+        })?;
+        for (name, price) in &listed {
+            let start = source.text.find(&format!("\"{name}\"")).unwrap_or_default();
+            let problem = |message: String| Problem::at(&source.span(start..start), message);
+            if !(price.is_finite() && *price >= 0.0) {
+                return Err(problem(format!("the price `{name}` must be zero or more")));
+            }
+            // A new name is a price for the user's own operators, unless it is all but a known one.
+            let near = |known: &&String| strsim::osa_distance(known, name) <= 2;
+            if let Some(known) = prices.keys().find(near).filter(|_| !prices.contains_key(name)) {
+                return Err(problem(format!("unknown price `{name}`")).help(format!("did you mean `{known}`?")));
+            }
+        }
+        prices.extend(listed);
+    }
+    Ok(prices)
+}

@@ -1,0 +1,226 @@
+//! Rules after checking: every name is resolved, and every variable has a slot in a frame.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::functions::Builtin;
+use super::syntax::{Direction, GuardKind, Infix};
+use crate::catalog::settings::Setting;
+use crate::plan::{Name, Operator, Plan, Value};
+use crate::source::{Source, Span};
+
+/// A variable's position in its frame.
+pub type Slot = usize;
+
+/// Everything that the loaded rule files declare.
+#[derive(Debug, Default)]
+pub struct RuleSet {
+    /// By [`Operator::index`].
+    pub operators: Vec<OperatorDefinition>,
+    pub functions: Vec<Function>,
+    pub patterns: Vec<NamedPattern>,
+    /// In the order in which they are tried.
+    pub rules: Vec<Rule>,
+    /// The constants of `cost.ron`.
+    pub prices: std::collections::BTreeMap<String, f64>,
+    pub sources: Vec<Source>,
+    pub(super) operator_index: HashMap<Name, usize>,
+    /// For each operator, the rules whose pattern can match it.
+    pub(super) rules_by_operator: Vec<Vec<usize>>,
+}
+
+impl RuleSet {
+    pub fn operator(&self, name: &str) -> Option<&OperatorDefinition> {
+        self.operator_index.get(name).map(|index| &self.operators[*index])
+    }
+
+    pub fn definition(&self, plan: &Plan) -> &OperatorDefinition {
+        &self.operators[plan.operator().index]
+    }
+
+    /// The rules that may match a node, in order. Retired rules are among them.
+    pub fn rules_for(&self, plan: &Plan) -> impl Iterator<Item = &Rule> {
+        self.rules_by_operator[plan.operator().index].iter().map(|index| &self.rules[*index])
+    }
+
+    /// Whether a rule's pattern does not name the operator that it starts at.
+    pub fn matches_any_operator(&self, rule: &Rule) -> bool {
+        self.rules_by_operator.iter().all(|rules| rules.iter().any(|index| std::ptr::eq(&self.rules[*index], rule)))
+    }
+
+    /// The rules in force.
+    pub fn active(&self) -> impl Iterator<Item = &Rule> {
+        self.rules.iter().filter(|rule| !rule.retired)
+    }
+
+    pub fn rule(&self, name: &str) -> Option<&Rule> {
+        self.active().find(|rule| rule.name == name)
+    }
+}
+
+/// An operator's clauses. Their frame holds the fields, then `self`, then their own variables.
+#[derive(Debug)]
+pub struct OperatorDefinition {
+    pub operator: Arc<Operator>,
+    pub span: Span,
+    pub frame: usize,
+    pub accepts: Vec<Term>,
+    pub output: Option<Term>,
+    /// Each with the position of the field that it constrains.
+    pub distributions: Vec<(usize, Term)>,
+    /// Each with the position of the field that it constrains.
+    pub orderings: Vec<(usize, Term)>,
+    pub partitioning: Option<Term>,
+    pub ordering: Option<Term>,
+    pub traits: Vec<(Name, Option<Term>)>,
+    pub prints: Option<Term>,
+    pub rows: Option<Term>,
+    pub cost: Option<Term>,
+    /// The Scala class behind a user's operator.
+    pub class: Option<Name>,
+}
+
+#[derive(Debug)]
+pub struct Function {
+    pub span: Span,
+    pub frame: usize,
+    pub body: Term,
+}
+
+#[derive(Debug, Default)]
+pub struct NamedPattern {
+    /// Each declaration of the name, with the slots of its fields.
+    pub cases: Vec<(Body, Vec<Slot>)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum RuleKind {
+    Strategy,
+    Rewrite,
+    Forbid,
+    Optimizer,
+}
+
+#[derive(Debug)]
+pub struct Rule {
+    /// `Group.rule`; a rewrite or a forbid has no group.
+    pub name: Name,
+    pub group: Name,
+    pub kind: RuleKind,
+    /// Its group's place. Users' strategies have none, which puts them first.
+    pub order: Option<u32>,
+    /// How many groups are tried before its own.
+    pub group_rank: usize,
+    /// Whether its optimizer batch runs once, and not until nothing changes.
+    pub once: bool,
+    pub span: Span,
+    pub doc: String,
+    pub built_in: bool,
+    /// Disabled or replaced by a user's file. It still serves to find Spark's own plan.
+    pub retired: bool,
+    /// Whether its pattern matches expressions, and not plans.
+    pub on_expressions: bool,
+    pub body: Body,
+    pub result: Option<Term>,
+}
+
+impl Rule {
+    pub fn guards(&self) -> impl Iterator<Item = (GuardKind, &[Term])> {
+        let guard = |step| if let &Step::Guard(kind, ref terms) = step { Some((kind, &terms[..])) } else { None };
+        self.body.steps.iter().filter_map(guard)
+    }
+
+    pub fn can_force(&self) -> bool {
+        self.guards().any(|(kind, _)| matches!(kind, GuardKind::Force(_)))
+    }
+
+    /// The best rank at which `first` could prefer it, or none if it says `prefer never`.
+    pub fn best_preference(&self) -> Option<u32> {
+        let never = |terms: &[Term]| matches!(terms, [Term { kind: TermKind::Constant(Value::Bool(false)), .. }]);
+        let stated = self.guards().filter_map(|(kind, terms)| match kind {
+            GuardKind::Prefer(rank) => Some((!never(terms)).then_some(rank)),
+            _ => None,
+        });
+        let mut stated = stated.peekable();
+        if stated.peek().is_none() { Some(0) } else { stated.flatten().min() }
+    }
+}
+
+#[derive(Debug)]
+pub struct Body {
+    pub pattern: Pattern,
+    pub pattern_span: Span,
+    pub steps: Vec<Step>,
+    pub frame: usize,
+}
+
+#[derive(Debug)]
+pub enum Step {
+    Guard(GuardKind, Vec<Term>),
+    Let(Pattern, Term),
+    For { pattern: Pattern, items: Term, order: Option<(Direction, Term)> },
+}
+
+#[derive(Debug)]
+pub enum Pattern {
+    Any,
+    Variable(Slot),
+    Bind(Slot, Box<Pattern>),
+    Constant(Value),
+    Some(Box<Pattern>),
+    Operator(usize, Fields),
+    Named(usize, Fields),
+    /// A Catalyst class, and a pattern for the list of its arguments.
+    Expression(Name, Box<Pattern>),
+    /// A record or a tuple.
+    Parts(Fields),
+    /// The leading items and, if the list may be longer, the rest.
+    List(Fields, Option<Box<Pattern>>),
+    Either(Vec<Pattern>),
+}
+
+/// Patterns by the position that they match.
+pub type Fields = Vec<(usize, Pattern)>;
+
+#[derive(Debug)]
+pub struct Term {
+    pub kind: TermKind,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub enum TermKind {
+    Constant(Value),
+    Variable(Slot),
+    Setting(&'static Setting),
+    Format(Vec<Term>),
+    Builtin(&'static Builtin, Vec<Term>),
+    Call(usize, Vec<Term>),
+    Operator(usize, Vec<Term>),
+    Expression(Name, Vec<Term>),
+    /// A list, a tuple or a record.
+    List(Vec<Term>),
+    Part(Box<Term>, usize),
+    Comprehension(Box<Term>, Vec<Generator>),
+    Not(Box<Term>),
+    Binary(Infix, Box<Term>, Box<Term>),
+    Matches(Box<Term>, Pattern),
+    If(Box<[Term; 3]>),
+    Match(Box<Term>, Vec<Arm>),
+}
+
+#[derive(Debug)]
+pub struct Generator {
+    pub pattern: Pattern,
+    pub items: Term,
+    pub filter: Option<Term>,
+}
+
+#[derive(Debug)]
+pub struct Arm {
+    pub pattern: Pattern,
+    pub guard: Option<Term>,
+    pub result: Term,
+}

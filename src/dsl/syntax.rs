@@ -1,0 +1,228 @@
+//! A rule file as it is written, before any name is resolved.
+
+use crate::plan::{Phase, Value};
+use crate::source::Span;
+
+/// A name, at the place where it is written.
+pub type Word = Span;
+
+#[derive(Debug, Clone)]
+pub enum Item {
+    Enum {
+        name: Word,
+        members: Vec<Word>,
+    },
+    Record {
+        name: Word,
+        fields: Vec<Parameter>,
+    },
+    /// Catalyst classes that patterns may name.
+    Expressions(Vec<Word>),
+    Function {
+        name: Word,
+        parameters: Vec<Parameter>,
+        returns: TypeName,
+        body: Term,
+    },
+    Pattern {
+        name: Word,
+        parameters: Vec<Parameter>,
+        body: Body,
+    },
+    Operator {
+        name: Word,
+        phase: Phase,
+        fields: Vec<Parameter>,
+        clauses: Vec<Clause>,
+    },
+    Trait {
+        name: Word,
+        clauses: Vec<Clause>,
+    },
+    Group(Group),
+    Rewrite(Rule),
+    Forbid(Rule),
+    Disable(Vec<Word>),
+}
+
+/// A `strategy`, or a batch of the `optimizer`.
+#[derive(Debug, Clone)]
+pub struct Group {
+    pub name: Word,
+    pub is_optimizer: bool,
+    pub order: Option<u32>,
+    pub once: bool,
+    /// Guards that all its rules share.
+    pub scope: Vec<Step>,
+    pub rules: Vec<Rule>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Rule {
+    pub name: Word,
+    pub span: Span,
+    pub body: Body,
+    pub result: Option<Term>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Body {
+    pub pattern: Pattern,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Step {
+    Guard(GuardKind, Vec<Term>),
+    Let(Pattern, Term),
+    For { pattern: Pattern, items: Term, order: Option<(Direction, Term)> },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum GuardKind {
+    When,
+    /// With its rank.
+    Prefer(u32),
+    /// With its rank.
+    Force(u32),
+    Limit,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Smallest,
+    Largest,
+}
+
+#[derive(Debug, Clone)]
+pub struct Parameter {
+    pub name: Word,
+    pub ty: TypeName,
+    pub default: Option<Term>,
+}
+
+#[derive(Debug, Clone)]
+pub enum TypeName {
+    Named(Word),
+    List(Box<TypeName>),
+    Tuple(Vec<TypeName>),
+    Optional(Box<TypeName>),
+}
+
+#[derive(Debug, Clone)]
+pub enum Clause {
+    Accepts(Vec<Term>),
+    Output(Term),
+    Requires(Word, Vec<Term>),
+    Delivers(Vec<Term>),
+    Is(Vec<Word>, Option<Term>),
+    Prints(Term),
+    Rows(Term),
+    Cost(Term),
+    Class(Term),
+}
+
+#[derive(Debug, Clone)]
+pub struct Pattern {
+    pub kind: PatternKind,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone)]
+pub enum PatternKind {
+    Constant(Value),
+    /// `_`, a variable, or a member of an enum.
+    Name(Word),
+    /// `name @ pattern`
+    Bind(Word, Box<Pattern>),
+    /// An operator, an expression, a record, a named pattern, or `some`.
+    Apply(Word, Vec<(Option<Word>, Pattern)>),
+    List(Vec<Pattern>),
+    Tuple(Vec<Pattern>),
+    Either(Vec<Pattern>),
+    /// `..` or `..name`, last in a list.
+    Rest(Option<Word>),
+}
+
+#[derive(Debug, Clone)]
+pub struct Term {
+    pub kind: TermKind,
+    pub span: Span,
+}
+
+#[derive(Debug, Clone)]
+pub enum TermKind {
+    Constant(Value),
+    /// Text with holes.
+    Format(Vec<Term>),
+    Name(Word),
+    Call(Word, Vec<Argument>),
+    /// `value.name`: a record's field, or a call with one argument.
+    Dot(Box<Term>, Word),
+    List(Vec<Term>),
+    Tuple(Vec<Term>),
+    Comprehension(Box<Term>, Vec<Generator>),
+    Not(Box<Term>),
+    Binary(Infix, Box<Term>, Box<Term>),
+    Matches(Box<Term>, Pattern),
+    If(Box<[Term; 3]>),
+    Match(Box<Term>, Vec<Arm>),
+}
+
+pub type Argument = (Option<Word>, Term);
+
+#[derive(Debug, Clone)]
+pub struct Generator {
+    pub pattern: Pattern,
+    pub items: Term,
+    pub filter: Option<Term>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Arm {
+    pub pattern: Pattern,
+    pub guard: Option<Term>,
+    pub result: Term,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::Display)]
+#[strum(ascii_case_insensitive, serialize_all = "lowercase")]
+pub enum Infix {
+    Or,
+    And,
+    In,
+    #[strum(serialize = "==")]
+    Equal,
+    #[strum(serialize = "!=")]
+    Unequal,
+    #[strum(serialize = "<")]
+    Less,
+    #[strum(serialize = "<=")]
+    AtMost,
+    #[strum(serialize = ">")]
+    Greater,
+    #[strum(serialize = ">=")]
+    AtLeast,
+    #[strum(serialize = "??")]
+    OrElse,
+    #[strum(serialize = "++")]
+    Append,
+    #[strum(serialize = "+")]
+    Add,
+    #[strum(serialize = "-")]
+    Subtract,
+    #[strum(serialize = "*")]
+    Multiply,
+    #[strum(serialize = "/")]
+    Divide,
+    #[strum(serialize = "%")]
+    Remainder,
+}
+
+/// The `///` lines above the line on which a name is declared.
+pub fn documentation(name: &Word) -> String {
+    let above = name.source.text[..name.range.start].rsplit('\n').skip(1);
+    let mut lines: Vec<&str> = above.map_while(|line| line.trim().strip_prefix("///")).map(str::trim).collect();
+    lines.reverse();
+    lines.join("\n")
+}

@@ -1,0 +1,5 @@
+//! Plans as text and pictures.
+
+mod spark;
+
+pub use spark::spark;

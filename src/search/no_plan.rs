@@ -1,0 +1,64 @@
+//! Says why a logical node has no plan.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use crate::dsl::{Context, Rule, RuleKind};
+use crate::memo::Candidate;
+use crate::plan::{AttributeSet, Plan};
+use crate::source::Problem;
+
+const CLOSEST_RULES: usize = 5;
+
+/// The message of a failure that a `forbid` caused holds this.
+pub const FORBIDDEN_BY: &str = "is forbidden by";
+
+/// No rule gave a candidate. The rules that got furthest come first.
+pub fn unplanned(cx: &Context, plan: &Plan) -> Problem {
+    let strategies = cx.rules.rules_for(plan).filter(|rule| rule.kind == RuleKind::Strategy);
+    let closest =
+        strategies.filter_map(|rule| near_miss(cx, rule, plan)).sorted_by_key(|(progress, _)| Reverse(*progress));
+    let lines = closest.take(CLOSEST_RULES).map(|(_, line)| line).join("\n");
+    let problem = Problem::new(format!("no plan for {}", cx.describe(plan)));
+    match lines.is_empty() {
+        true => problem.help(format!("no strategy has a rule for {}", plan.name())),
+        false => problem.help(format!("the rules that came closest:\n{lines}")),
+    }
+}
+
+/// How many guards a rule passed, and what stopped it.
+fn near_miss(cx: &Context, rule: &Rule, plan: &Plan) -> Option<(usize, String)> {
+    let attempts = cx.attempts(rule, &plan.clone().into(), None);
+    let furthest = attempts.iter().rev().max_by_key(|attempt| attempt.verdicts.len());
+    let (progress, reason) = match furthest.map(|attempt| (attempt, attempt.verdicts.last())) {
+        None if cx.rules.matches_any_operator(rule) => return None,
+        _ if rule.retired => (usize::MAX, "it is disabled".to_owned()),
+        Some((attempt, Some(verdict))) if attempt.outcome.is_none() => (attempt.verdicts.len(), verdict.to_string()),
+        Some(_) => (usize::MAX, "it says `prefer never`".to_owned()),
+        None => (0, format!("`{}` does not match", rule.body.pattern_span.text().split_whitespace().join(" "))),
+    };
+    Some((progress, format!("{} ({}): {reason}", rule.name, rule.span)))
+}
+
+pub fn forbidden(cx: &Context, plan: &Plan, rule: &Rule) -> Problem {
+    let message = format!("no plan for {}: what could compute it {FORBIDDEN_BY} `{}`", cx.describe(plan), rule.name);
+    Problem::at(&rule.body.pattern_span, message)
+}
+
+/// Refuses a rule's result that lacks a column of the plan that it stands for.
+pub fn require_columns(candidate: &Candidate) -> Result<(), Problem> {
+    let (wanted, given) = (candidate.logical.output(), candidate.fragment.output());
+    let columns = || AttributeSet::of(given.iter());
+    let same = wanted.iter().map(|column| column.id()).eq(given.iter().map(|column| column.id()));
+    match (!same).then(columns).and_then(|columns| wanted.iter().find(|column| !columns.holds(column))) {
+        Some(missing) => {
+            let message = format!("{} gives a plan that lacks the column {missing}", candidate.rule.name);
+            Err(Problem::at(
+                candidate.rule.result.as_ref().map_or(&candidate.rule.span, |result| &result.span),
+                message,
+            ))
+        }
+        None => Ok(()),
+    }
+}
