@@ -2,5 +2,6 @@
 
 pub mod functions;
 pub mod settings;
+pub mod statistics;
 
 pub use settings::Settings;

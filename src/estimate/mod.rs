@@ -1,58 +1,68 @@
 //! How large a logical plan's result is: as Spark reckons it, and by our own estimates.
+//!
+//! | Module | Estimates |
+//! |---|---|
+//! | `facts` | What an [`Estimate`] holds, and the distinct values of sets of columns |
+//! | `leaf` | Tables, from whatever statistics they have |
+//! | `value` | The values of an expression |
+//! | `filter` | The rows that pass a condition |
+//! | `join` | The rows that match |
+//! | `operators` | Every other operator |
+//! | `spark` | All of it again, as Spark does it |
 
 mod cache;
+mod facts;
+mod fields;
+mod filter;
+mod join;
+mod leaf;
+mod operators;
 mod spark;
+mod value;
 
+use std::sync::Arc;
+
+pub use facts::{Estimate, Interval, Values};
+pub use fields::KeyPair;
 pub use spark::SparkStatistics;
 
+use crate::catalog::Settings;
 use crate::plan::{Expr, Plan};
 
-/// The operands of each `=` and `<=>` that compares a join's left input with its right, and the other conjuncts.
-fn split_condition(join: &Plan) -> (Vec<KeyPair>, Vec<Expr>) {
-    let (mut keys, mut residual) = (Vec::new(), Vec::new());
-    if let (Some(condition), [left, right]) = (join.expr("condition"), join.children()) {
-        for conjunct in condition.conjuncts() {
-            let null_safe = conjunct.class() == "EqualNullSafe";
-            let is_equality = null_safe || conjunct.class() == "EqualTo";
-            match is_equality.then(|| conjunct.across(left.columns(), right.columns())).flatten() {
-                Some((left, right)) => keys.push(KeyPair { left: left.clone(), right: right.clone(), null_safe }),
-                None => residual.push(conjunct),
-            }
-        }
+/// Our own estimates for the logical plans of one query.
+pub struct Estimator {
+    /// The bytes of a leaf that does not know its own size.
+    default_size: f64,
+    estimates: cache::Cache<Arc<Estimate>>,
+}
+
+impl Estimator {
+    pub fn new(settings: &Settings) -> Self {
+        Self { default_size: settings.number("spark.sql.defaultSizeInBytes"), estimates: cache::Cache::default() }
     }
-    (keys, residual)
-}
 
-/// Two expressions, one over each input, that a join requires to be equal.
-#[derive(Debug, Clone)]
-pub struct KeyPair {
-    pub left: Expr,
-    pub right: Expr,
-    /// Whether null matches null.
-    pub null_safe: bool,
-}
+    /// Dynamic pruning and Bloom filters remove no rows here: the join that they serve counts their effect.
+    pub fn estimate(&self, plan: &Plan) -> Arc<Estimate> {
+        self.estimates.get(plan, || self.operator(plan))
+    }
 
-/// The rows of a leaf that states them itself.
-fn listed_rows(leaf: &Plan) -> Option<f64> {
-    let steps = || Some(((leaf.number("end")? - leaf.number("start")?) / leaf.number("step")?).ceil().max(0.0));
-    leaf.number("rows").or_else(steps)
-}
+    /// The distinct combinations of `keys` among the plan's rows.
+    pub fn groups(&self, plan: &Plan, keys: &[Expr]) -> f64 {
+        let input = self.estimate(plan);
+        let together = input.groups(&self.all_values(&input, keys));
+        self.groups_by_branch(plan, keys).map_or(together, |by_branch| by_branch.min(together))
+    }
 
-/// The least and the greatest value of a `Range`.
-fn range_ends(range: &Plan) -> Option<(f64, f64)> {
-    let first = range.number("start")?;
-    let last = first + (listed_rows(range)? - 1.0).max(0.0) * range.number("step")?;
-    Some((first.min(last), first.max(last)))
-}
+    /// The fraction of the plan's rows that pass `condition`, even if that is dynamic pruning or a Bloom filter.
+    pub fn selectivity(&self, plan: &Plan, condition: &Expr) -> f64 {
+        let input = self.estimate(plan);
+        let conjuncts = condition.conjuncts();
+        let at_run_time: f64 = conjuncts.iter().filter_map(|conjunct| self.runtime_filter(&input, conjunct)).product();
+        at_run_time * (self.filter_plan(plan, &conjuncts).rows / input.rows.max(1.0)).min(1.0)
+    }
 
-fn only_moves_rows(plan: &Plan) -> bool {
-    matches!(plan.name(), "Sort" | "Repartition" | "RepartitionByExpression" | "RebalancePartitions")
-}
-
-fn sampled_fraction(sample: &Plan) -> Option<f64> {
-    Some(sample.number("upper")? - sample.number("lower")?)
-}
-
-fn samples_with_replacement(sample: &Plan) -> bool {
-    sample.field("replacement").is_true()
+    /// Bounds that hold for every value of `expr` over the plan's rows, to the precision of an `f64`.
+    pub fn proven_range(&self, plan: &Plan, expr: &Expr) -> Option<Interval> {
+        self.values(&self.estimate(plan), expr).proven_range
+    }
 }

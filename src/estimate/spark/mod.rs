@@ -11,6 +11,7 @@ use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive};
 use foldhash::HashMap;
 
 use super::cache::Cache;
+use super::fields::{listed_rows, only_moves_rows, samples_with_replacement};
 use crate::catalog::Settings;
 use crate::plan::relation::ColumnStatistics;
 use crate::plan::{DataType, Expr, ExprId, JoinType, Plan};
@@ -58,7 +59,7 @@ impl SparkStatistics {
         let of_child = || self.max_rows(plan.children().first()?);
         let bound = match plan.name() {
             "OneRowRelation" => Some(1.0),
-            "LocalRelation" | "Range" => super::listed_rows(plan),
+            "LocalRelation" | "Range" => listed_rows(plan),
             "GlobalLimit" | "Tail" => plan.number("limit"),
             "Offset" => Some((of_child()? - plan.number("offset")?).max(0.0)),
             "Aggregate" if plan.exprs("keys").is_empty() => Some(1.0),
@@ -102,9 +103,9 @@ impl SparkStatistics {
 /// Whether each output row is a different input row.
 fn keeps_rows_apart(plan: &Plan) -> bool {
     match plan.name() {
-        "Sample" => !super::samples_with_replacement(plan),
+        "Sample" => !samples_with_replacement(plan),
         "Project" | "Filter" | "Window" | "WindowGroupLimit" => true,
-        _ => super::only_moves_rows(plan),
+        _ => only_moves_rows(plan),
     }
 }
 

@@ -1,0 +1,188 @@
+//! Each operator's estimate, from those of its inputs.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::facts::{Combination, doubt};
+use super::fields::{only_moves_rows, sampled_fraction, samples_with_replacement, split_condition};
+use super::value::either;
+use super::{Estimate, Estimator, Values};
+use crate::plan::{AttributeSet, Expr, JoinType, Plan, Value};
+
+/// The rows that a generator is taken to make of one, when its input does not show how many.
+const GENERATED_ROWS: f64 = 10.0;
+
+impl Estimator {
+    pub(super) fn operator(&self, plan: &Plan) -> Arc<Estimate> {
+        let Some(child) = plan.children().first() else { return Arc::new(self.leaf(plan)) };
+        let input = self.estimate(child);
+        let number = |field: &str| plan.number(field).unwrap_or_default();
+        let first = |rows: f64| Estimate::clone(&input).thinned(&input, rows.min(input.rows));
+        let estimate = match (plan.name(), plan.children()) {
+            ("Project", _) => self.project(&input, plan.exprs("columns")),
+            ("Filter", _) => self.filter_plan(child, &plan.expr("condition").map(Expr::conjuncts).unwrap_or_default()),
+            ("Join", [_, right]) => {
+                let (keys, residual) = split_condition(plan);
+                let join_type = plan.symbol("type").unwrap_or(JoinType::Cross);
+                with_output(self.join(&input, &self.estimate(right), join_type, &keys, &residual), plan)
+            }
+            ("Aggregate", _) => self.aggregate(plan, child),
+            ("Window", _) => self.window(plan, child),
+            ("WindowGroupLimit", _) => first(number("limit") * self.groups(child, plan.exprs("partition"))),
+            ("GlobalLimit" | "Tail", _) => {
+                let max_rows = Some(input.max_rows.unwrap_or(f64::MAX).min(number("limit")));
+                Estimate { max_rows, ..first(number("limit")) }
+            }
+            ("Offset", _) => first((input.rows - number("offset")).max(0.0)),
+            ("Sample", _) if !samples_with_replacement(plan) => {
+                first(input.rows * sampled_fraction(plan).unwrap_or(1.0))
+            }
+            ("Union" | "Expand", _) => self.concatenate(plan),
+            ("ReturnAnswer" | "LocalLimit", _) => return input,
+            _ if only_moves_rows(plan) => return input,
+            _ => self.unknown(plan),
+        };
+        Arc::new(estimate.settled())
+    }
+
+    fn project(&self, input: &Estimate, list: &[Expr]) -> Estimate {
+        let column = |column: &Expr| {
+            let values = self.values(input, column);
+            Some((column.id()?, Values { source: values.source.or(column.id()), ..values }))
+        };
+        let columns = list.iter().filter_map(column).collect();
+        let Estimate { rows, max_rows, doubt, .. } = *input;
+        let mut projected = Estimate { rows, max_rows, doubt, columns, ..Estimate::default() };
+        let sources = projected.sources();
+        let kept = |known: &Combination| {
+            let sources: AttributeSet = known.sources.iter().filter(|id| sources.contains(*id)).collect();
+            (sources.len() > 1).then_some(Combination { sources, ..*known })
+        };
+        projected.combinations = input.combinations.iter().filter_map(kept).collect();
+        let renamed = |id| list.iter().find(|column| column.operand().id() == Some(id)).and_then(Expr::id);
+        projected.unique = input.unique.iter().filter_map(|key| key.iter().map(renamed).collect()).collect();
+        projected
+    }
+
+    fn aggregate(&self, plan: &Plan, child: &Plan) -> Estimate {
+        let (input, keys, results) = (self.estimate(child), plan.exprs("keys"), plan.exprs("results"));
+        let key_values = self.all_values(&input, keys);
+        let rows = self.groups(child, keys);
+        let mut grouped = self.project(&input, results);
+        for (_, column) in &mut grouped.columns {
+            column.distinct = column.distinct.min(rows);
+            column.nulls = column.nulls.min(1.0 / (column.distinct + 1.0));
+        }
+        let domain = input.domain(&key_values).max(rows);
+        grouped.combinations.push(Combination { sources: grouped.sources(), distinct: rows, domain });
+        let result_of = |key: &Expr| results.iter().find(|result| result.operand().same_value(key))?.id();
+        grouped.unique.extend(keys.iter().map(result_of).collect::<Option<AttributeSet>>());
+
+        // One more than the span of a whole number's range, for null.
+        let most = |key: &Values| key.proven_range.filter(|_| key.whole).map(|(low, high)| high - low + 2.0);
+        let by_ranges: Option<f64> = key_values.iter().map(most).product();
+        let max_rows = by_ranges.into_iter().chain(input.max_rows.filter(|_| !keys.is_empty())).reduce(f64::min);
+        let doubt = match &*key_values {
+            [] => 0.0,
+            _ if key_values.iter().any(|key| key.guessed) => input.doubt + 2.0 * doubt::GUESSED,
+            _ => input.doubt + doubt::MODELLED,
+        };
+        Estimate { rows, max_rows, doubt, ..grouped }
+    }
+
+    fn window(&self, plan: &Plan, child: &Plan) -> Estimate {
+        let input = self.estimate(child);
+        let longest = (input.rows / self.groups(child, plan.exprs("partition"))).ceil().max(1.0);
+        let mut estimate = with_output(Estimate::clone(&input), plan);
+        for ((_, values), function) in
+            estimate.columns.iter_mut().skip(child.output().len()).zip(plan.exprs("functions"))
+        {
+            let called = function.operand().args().first().map(Expr::class);
+            if matches!(called, Some("RowNumber" | "Rank" | "DenseRank")) {
+                *values = Values {
+                    distinct: longest,
+                    domain: longest,
+                    range: Some((1.0, longest)),
+                    guessed: false,
+                    ..*values
+                };
+            }
+        }
+        estimate
+    }
+
+    /// The plans whose rows a union or an expansion puts end to end, each with its expression for every output column.
+    fn branches(plan: &Plan) -> Option<Vec<(&Plan, Value)>> {
+        match (plan.name(), plan.children()) {
+            ("Union", children) => Some(children.iter().map(|child| (child, child.output().clone().into())).collect()),
+            ("Expand", [child]) => Some(plan.field("projections").items().map(|list| (child, list)).collect()),
+            _ => None,
+        }
+    }
+
+    /// The groups of a union or an expansion, if no two branches share one.
+    pub(super) fn groups_by_branch(&self, plan: &Plan, keys: &[Expr]) -> Option<f64> {
+        let groups = |(child, columns): (&Plan, Value)| {
+            let own = |part: &Expr| {
+                let position = plan.output().iter().position(|column| part.is_attribute() && column.id() == part.id());
+                columns.as_exprs().get(position?).cloned()
+            };
+            self.groups(child, &keys.iter().map(|key| key.replace(&mut { own })).collect_vec())
+        };
+        Some(Self::branches(plan)?.into_iter().map(groups).sum::<f64>().max(1.0))
+    }
+
+    fn concatenate(&self, plan: &Plan) -> Estimate {
+        let mut whole = Estimate { max_rows: Some(0.0), ..Estimate::default() };
+        let mut columns: Vec<Values> = Vec::new();
+        for (child, list) in Self::branches(plan).unwrap_or_default() {
+            let input = self.estimate(child);
+            let share = whole.rows / (whole.rows + input.rows).max(1.0);
+            for (position, values) in self.all_values(&input, list.as_exprs()).iter().enumerate() {
+                let values = Values { distinct: values.distinct.min(input.rows.max(1.0)), ascent: None, ..*values };
+                match columns.get_mut(position) {
+                    Some(column) => *column = either(column, share, &values),
+                    None => columns.push(values),
+                }
+            }
+            whole.rows += input.rows;
+            whole.max_rows = whole.max_rows.zip(input.max_rows).map(|(a, b)| a + b);
+            whole.doubt = whole.doubt.max(input.doubt);
+        }
+        let named = |(column, values): (&Expr, Values)| Some((column.id()?, Values { source: column.id(), ..values }));
+        whole.columns = plan.output().iter().zip(columns).filter_map(named).collect();
+        whole
+    }
+
+    /// An operator that may do anything is taken to keep its inputs' rows, and proves nothing.
+    fn unknown(&self, plan: &Plan) -> Estimate {
+        let inputs = plan.children().iter().map(|child| self.estimate(child)).collect_vec();
+        let listed = |generator: &Expr| {
+            generator
+                .args()
+                .first()
+                .filter(|array| array.class() == "CreateArray")
+                .map(|array| array.args().len() as f64)
+        };
+        let copies = plan.expr("generator").map_or(1.0, |generator| listed(generator).unwrap_or(GENERATED_ROWS));
+        let unproven = |&(id, values): &(_, Values)| (id, Values { proven_range: None, ..values });
+        let estimate = Estimate {
+            rows: copies * inputs.iter().map(|input| input.rows).sum::<f64>(),
+            doubt: doubt::GUESSED + inputs.iter().map(|input| input.doubt).sum::<f64>(),
+            columns: inputs.iter().flat_map(|input| &input.columns).map(unproven).collect(),
+            ..Estimate::default()
+        };
+        with_output(estimate, plan)
+    }
+}
+
+/// Leaves the estimate with exactly the plan's columns, guessing at any that are new.
+fn with_output(mut estimate: Estimate, plan: &Plan) -> Estimate {
+    if !plan.output().iter().map(Expr::id).eq(estimate.columns.iter().map(|(id, _)| Some(*id))) {
+        let new = |column: &Expr| Values { source: column.id(), ..Values::guess(column.data_type(), estimate.rows) };
+        let values = |column: &Expr| estimate.column_of(column).copied().unwrap_or_else(|| new(column));
+        estimate.columns = plan.output().iter().filter_map(|column| Some((column.id()?, values(column)))).collect();
+    }
+    estimate
+}
