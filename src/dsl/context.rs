@@ -64,14 +64,23 @@ impl Context {
         self.fault.borrow_mut().get_or_insert_with(problem);
     }
 
-    /// Evaluates one of the clauses of a node's operator.
-    fn clause(&self, plan: &Plan, term: &Term) -> Value {
-        self.evaluate(plan.operator(), plan.fields(), plan.clone().into(), term)
+    /// Calls one of the functions by which the rules steer the engine. It gives none if they do not declare it.
+    pub fn call(&self, function: &str, arguments: impl IntoIterator<Item = Value>) -> Value {
+        let Some(function) = self.rules.function_index.get(function).map(|index| &self.rules.functions[*index]) else {
+            return Value::None;
+        };
+        self.evaluate(&function.body, arguments, function.frame)
     }
 
-    fn evaluate(&self, operator: &Operator, fields: &[Value], itself: Value, term: &Term) -> Value {
-        let mut frame: SmallVec<[Value; 16]> = fields.iter().cloned().chain([itself]).collect();
-        frame.resize(self.rules.operators[operator.index].frame, Value::None);
+    /// Evaluates one of the clauses of a node's operator.
+    pub(super) fn clause(&self, plan: &Plan, term: &Term) -> Value {
+        let given = plan.fields().iter().cloned().chain([plan.clone().into()]);
+        self.evaluate(term, given, self.rules.definition(plan).frame)
+    }
+
+    fn evaluate(&self, term: &Term, given: impl IntoIterator<Item = Value>, slots: usize) -> Value {
+        let mut frame: SmallVec<[Value; 16]> = given.into_iter().collect();
+        frame.resize(slots, Value::None);
         Evaluator::new(self).term(term, &mut frame).unwrap_or_else(|stop| {
             self.fail(|| stop.into());
             Value::None
@@ -152,8 +161,9 @@ impl Builder for Context {
 
     /// Without an `output` clause, the output is the field of that name, or else the first input's.
     fn assemble(&self, operator: &Arc<Operator>, fields: Box<[Value]>, origin: Origin) -> Plan {
-        let output = match (&self.rules.operators[operator.index].output, operator.position("output")) {
-            (Some(term), _) => exprs(Some(self.evaluate(operator, &fields, Value::None, term))),
+        let definition = &self.rules.operators[operator.index];
+        let output = match (&definition.output, operator.position("output")) {
+            (Some(term), _) => exprs(Some(self.evaluate(term, fields.iter().cloned(), definition.frame))),
             (None, Some(position)) => exprs(fields.get(position).cloned()),
             (None, None) => fields.iter().flat_map(Value::inputs).next().map(Plan::output).cloned().unwrap_or_default(),
         };

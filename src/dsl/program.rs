@@ -26,6 +26,7 @@ pub struct RuleSet {
     pub prices: std::collections::BTreeMap<String, f64>,
     pub sources: Vec<Source>,
     pub(super) operator_index: HashMap<Name, usize>,
+    pub(super) function_index: HashMap<Name, usize>,
     /// For each operator, the rules whose pattern can match it.
     pub(super) rules_by_operator: Vec<Vec<usize>>,
 }
@@ -76,6 +77,7 @@ pub struct OperatorDefinition {
     pub traits: Vec<(Name, Option<Term>)>,
     pub prints: Option<Term>,
     pub rows: Option<Term>,
+    pub tasks: Option<Term>,
     pub cost: Option<Term>,
     /// The Scala class behind a user's operator.
     pub class: Option<Name>,

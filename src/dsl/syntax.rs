@@ -118,6 +118,7 @@ pub enum Clause {
     Is(Vec<Word>, Option<Term>),
     Prints(Term),
     Rows(Term),
+    Tasks(Term),
     Cost(Term),
     Class(Term),
 }

@@ -2,7 +2,7 @@
 
 mod choice;
 mod first;
-mod no_plan;
+pub mod no_plan;
 
 use std::cell::RefCell;
 use std::rc::Rc;

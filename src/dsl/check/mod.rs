@@ -40,7 +40,9 @@ pub fn check(units: &[Unit], prices: BTreeMap<String, f64>) -> Result<RuleSet, P
         return Err(Problems(problems));
     }
     let operator_index = declared.operators.keys().enumerate().map(|(index, name)| ((*name).into(), index)).collect();
-    let mut rule_set = RuleSet { operators, functions, patterns, rules, prices, operator_index, ..RuleSet::default() };
+    let function_index = declared.functions.keys().enumerate().map(|(index, name)| ((*name).into(), index)).collect();
+    let mut rule_set =
+        RuleSet { operators, functions, patterns, rules, prices, operator_index, function_index, ..RuleSet::default() };
     rule_set.rules_by_operator = rule::index_by_operator(&rule_set);
     Ok(rule_set)
 }

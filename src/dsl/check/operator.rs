@@ -27,6 +27,7 @@ impl Checker<'_> {
             traits: Vec::new(),
             prints: None,
             rows: None,
+            tasks: None,
             cost: None,
             class: None,
         };
@@ -53,6 +54,7 @@ impl Checker<'_> {
             }
             Clause::Prints(term) => definition.prints = Some(self.term_of(term, &Type::Text)),
             Clause::Rows(term) => definition.rows = Some(self.term_of(term, &Type::Number)),
+            Clause::Tasks(term) => definition.tasks = Some(self.term_of(term, &Type::Number)),
             Clause::Cost(term) => definition.cost = Some(self.term_of(term, &Type::Number)),
             Clause::Class(term) => match &term.kind {
                 TermKind::Constant(Value::Text(class)) => definition.class = Some(class.clone()),

@@ -215,6 +215,7 @@ impl Reader<'_> {
             Rule::kw_output => Clause::Output(self.term(parts.take())?),
             Rule::kw_prints => Clause::Prints(self.term(parts.take())?),
             Rule::kw_rows => Clause::Rows(self.term(parts.take())?),
+            Rule::kw_tasks => Clause::Tasks(self.term(parts.take())?),
             Rule::kw_cost => Clause::Cost(self.term(parts.take())?),
             _ => Clause::Class(self.term(parts.take())?),
         })
