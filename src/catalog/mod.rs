@@ -2,6 +2,7 @@
 
 pub mod functions;
 pub mod settings;
+pub mod splits;
 pub mod statistics;
 
 pub use settings::Settings;

@@ -10,7 +10,7 @@ use super::RuleSet;
 use super::eval::Evaluator;
 use super::program::Term;
 use crate::catalog::Settings;
-use crate::estimate::SparkStatistics;
+use crate::estimate::{Estimator, SparkStatistics};
 use crate::plan::properties::{Distribution, Partitioning};
 use crate::plan::{Builder, ExprId, Exprs, Operator, Origin, PerPlan, Plan, Value};
 use crate::source::Problem;
@@ -22,6 +22,7 @@ pub struct Context {
     pub rules: Arc<RuleSet>,
     pub settings: Settings,
     pub spark: SparkStatistics,
+    pub estimator: Estimator,
     /// The whole query, once it is known.
     pub query: Option<Plan>,
     last_id: Cell<ExprId>,
@@ -43,6 +44,7 @@ impl Context {
     pub fn new(rules: Arc<RuleSet>, settings: Settings) -> Self {
         Self {
             rules,
+            estimator: Estimator::new(&settings),
             spark: SparkStatistics::new(&settings),
             settings,
             query: None,

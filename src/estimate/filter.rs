@@ -39,7 +39,7 @@ impl Estimator {
         let mut by_column: SmallVec<[(Option<ExprId>, f64); 8]> = SmallVec::new();
         for conjunct in conjuncts.iter().filter(|conjunct| !is_runtime_filter(conjunct)) {
             let column = conjunct.attributes().next().and_then(Expr::id);
-            let fraction = stacker::maybe_grow(64 << 10, 1 << 20, || self.test(&mut passing, conjunct));
+            let fraction = self.test(&mut passing, conjunct);
             match by_column.iter_mut().find(|(tested, _)| *tested == column) {
                 Some((_, so_far)) => *so_far *= fraction.clamp(0.0, 1.0),
                 None => by_column.push((column, fraction.clamp(0.0, 1.0))),

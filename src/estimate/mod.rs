@@ -10,7 +10,6 @@
 //! | `operators` | Every other operator |
 //! | `spark` | All of it again, as Spark does it |
 
-mod cache;
 mod facts;
 mod fields;
 mod filter;
@@ -27,23 +26,23 @@ pub use fields::KeyPair;
 pub use spark::SparkStatistics;
 
 use crate::catalog::Settings;
-use crate::plan::{Expr, Plan};
+use crate::plan::{Expr, PerPlan, Plan};
 
 /// Our own estimates for the logical plans of one query.
 pub struct Estimator {
     /// The bytes of a leaf that does not know its own size.
     default_size: f64,
-    estimates: cache::Cache<Arc<Estimate>>,
+    estimates: PerPlan<Arc<Estimate>>,
 }
 
 impl Estimator {
     pub fn new(settings: &Settings) -> Self {
-        Self { default_size: settings.number("spark.sql.defaultSizeInBytes"), estimates: cache::Cache::default() }
+        Self { default_size: settings.number("spark.sql.defaultSizeInBytes"), estimates: PerPlan::default() }
     }
 
     /// Dynamic pruning and Bloom filters remove no rows here: the join that they serve counts their effect.
     pub fn estimate(&self, plan: &Plan) -> Arc<Estimate> {
-        self.estimates.get(plan, || self.operator(plan))
+        self.estimates.of(plan, || self.operator(plan))
     }
 
     /// The distinct combinations of `keys` among the plan's rows.

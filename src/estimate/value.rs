@@ -26,9 +26,7 @@ impl Estimator {
                 let range = self.estimate(&subquery.plan).columns.first().and_then(|(_, values)| values.range);
                 Values { range, guessed: false, ..Values::guess(expr.data_type(), 1.0) }
             }
-            (Kind::Call(_), _) if expr.deterministic() => {
-                stacker::maybe_grow(64 << 10, 1 << 20, || self.call(input, expr))
-            }
+            (Kind::Call(_), _) if expr.deterministic() => self.call(input, expr),
             _ => unknown(),
         }
     }

@@ -125,6 +125,9 @@ pub struct DataFile {
     pub bytes: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub bucket: Option<u32>,
+    /// In a partitioned Hive table, the number of its partition.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<u32>,
 }
 
 impl Relation {
@@ -132,6 +135,18 @@ impl Relation {
     pub fn is_called(&self, table: &str) -> bool {
         let mut parts = self.name.rsplit('.');
         table.rsplit('.').all(|part| parts.next().is_some_and(|own| own.eq_ignore_ascii_case(part)))
+    }
+
+    /// The bytes of its files that a scan of some columns reads. Only Parquet and ORC let it skip the others.
+    pub fn bytes_of(&self, is_read: impl Fn(&str) -> bool) -> f64 {
+        let listed: f64 = self.files.iter().map(|file| file.bytes as f64).sum();
+        let all = if self.files.is_empty() { self.size } else { listed };
+        if !["parquet", "orc"].iter().any(|format| self.format.eq_ignore_ascii_case(format)) {
+            return all;
+        }
+        let read = self.columns.iter().filter(|column| !column.partition && is_read(&column.name));
+        read.map(|column| column.gathered.and_then(|found| found.bytes).unwrap_or(all / self.columns.len() as f64))
+            .sum()
     }
 
     /// The last part of its name.

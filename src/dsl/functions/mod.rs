@@ -1,6 +1,7 @@
 //! The small functions that rules call. Each is a Rust function whose signature is also its type in the language.
 
 mod convert;
+mod estimates;
 mod expressions;
 mod joins;
 mod lists;
@@ -28,6 +29,7 @@ pub struct Builtin {
 
 static BUILTINS: LazyLock<IndexMap<&'static str, Builtin, foldhash::fast::FixedState>> = LazyLock::new(|| {
     let modules = [
+        estimates::builtins(),
         expressions::builtins(),
         joins::builtins(),
         lists::builtins(),

@@ -27,7 +27,7 @@ impl SparkStatistics {
 
     fn distinct_keys(&self, plan: &Plan) -> DistinctKeys {
         let Some(child) = plan.children().first() else { return Vec::new() };
-        self.keys.get(plan, || match plan.name() {
+        self.keys.of(plan, || match plan.name() {
             "Project" => project(&self.keys_as_columns(child), plan.exprs("columns")),
             "Aggregate" => {
                 let (mut unique, grouping) = (self.keys_as_columns(child), plan.exprs("keys"));

@@ -10,19 +10,18 @@ use std::rc::Rc;
 use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive};
 use foldhash::HashMap;
 
-use super::cache::Cache;
 use super::fields::{listed_rows, only_moves_rows, samples_with_replacement};
 use crate::catalog::Settings;
 use crate::plan::relation::ColumnStatistics;
-use crate::plan::{DataType, Expr, ExprId, JoinType, Plan};
+use crate::plan::{DataType, Expr, ExprId, JoinType, PerPlan, Plan};
 
 /// Spark's `stats`, `maxRows` and `distinctKeys` for the logical plans of one query.
 pub struct SparkStatistics {
     cost_based: bool,
     /// For a leaf whose size is unknown.
     default_size: f64,
-    statistics: Cache<Statistics>,
-    keys: Cache<keys::DistinctKeys>,
+    statistics: PerPlan<Statistics>,
+    keys: PerPlan<keys::DistinctKeys>,
 }
 
 type Columns = HashMap<ExprId, ColumnStatistics>;
@@ -39,8 +38,8 @@ impl SparkStatistics {
         Self {
             cost_based: settings.flag("spark.sql.cbo.enabled"),
             default_size: settings.number("spark.sql.defaultSizeInBytes"),
-            statistics: Cache::default(),
-            keys: Cache::default(),
+            statistics: PerPlan::default(),
+            keys: PerPlan::default(),
         }
     }
 
@@ -92,7 +91,7 @@ impl SparkStatistics {
     }
 
     fn of(&self, plan: &Plan) -> Statistics {
-        self.statistics.get(plan, || {
+        self.statistics.of(plan, || {
             let counted = if self.cost_based { self.cost_based(plan) } else { None };
             let statistics = counted.unwrap_or_else(|| self.size_only(plan));
             Statistics { size: statistics.size.min(f64::MAX), ..statistics }

@@ -1,0 +1,154 @@
+//! How Spark cuts a table's files into tasks.
+
+use itertools::Itertools;
+
+use super::Settings;
+use crate::plan::Relation;
+use crate::plan::relation::DataFile;
+
+pub const MAX_PARTITION_BYTES: &str = "spark.sql.files.maxPartitionBytes";
+pub const OPEN_COST: &str = "spark.sql.files.openCostInBytes";
+pub const MIN_PARTITIONS: &str = "spark.sql.files.minPartitionNum";
+pub const MAX_PARTITIONS: &str = "spark.sql.files.maxPartitionNum";
+pub const SPLIT_MIN: &str = "mapreduce.input.fileinputformat.split.minsize";
+pub const SPLIT_MAX: &str = "mapreduce.input.fileinputformat.split.maxsize";
+pub const SPLIT_MIN_PER_NODE: &str = "mapreduce.input.fileinputformat.split.minsize.per.node";
+pub const SPLIT_MIN_PER_RACK: &str = "mapreduce.input.fileinputformat.split.minsize.per.rack";
+
+/// Hadoop lets a file's last split be this much over the split size.
+const SLOP: f64 = 1.1;
+/// No file is cut finer than this, so that an absurd setting cannot exhaust memory.
+const MOST_PIECES: u64 = 10_000_000;
+
+/// Who cuts the files, and by what measure.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Method {
+    /// Spark cuts files at `split_bytes`, then packs the pieces into tasks of about that size.
+    Packed { split_bytes: u64 },
+    /// A task for each bucket.
+    Buckets,
+    /// Hadoop's `FileInputFormat` cuts each file by itself, and never joins two.
+    Hadoop,
+    /// Hadoop's `CombineFileInputFormat` joins the files of each folder.
+    Combined,
+}
+
+#[derive(Debug, Clone)]
+pub struct Splits {
+    pub method: Method,
+    /// The bytes that each task reads.
+    pub tasks: Vec<u64>,
+}
+
+impl Splits {
+    /// `by_bucket` says whether the scan keeps the table's buckets.
+    pub fn of(relation: &Relation, by_bucket: bool, settings: &Settings) -> Self {
+        match (&relation.buckets, relation.details.get("InputFormat")) {
+            (_, Some(format)) => hive(relation, format.contains("Combine"), settings),
+            (Some(buckets), _) if by_bucket => {
+                let mut tasks = vec![0; u64::from(buckets.count).min(MOST_PIECES) as usize];
+                for file in &relation.files {
+                    if let Some(task) = file.bucket.and_then(|bucket| tasks.get_mut(bucket as usize)) {
+                        *task = file.bytes.saturating_add(*task);
+                    }
+                }
+                Self { method: Method::Buckets, tasks }
+            }
+            _ => packed(relation, settings),
+        }
+    }
+}
+
+/// The tasks of a scan that ignores buckets. A table whose files are unknown gets the default parallelism.
+pub fn task_count(relation: &Relation, settings: &Settings) -> usize {
+    if relation.files.is_empty() { parallelism(settings) } else { Splits::of(relation, false, settings).tasks.len() }
+}
+
+fn parallelism(settings: &Settings) -> usize {
+    let keys = [MIN_PARTITIONS, "spark.sql.leafNodeDefaultParallelism", "spark.default.parallelism"];
+    keys.iter().find_map(|key| settings.get(key).as_number()).map_or(1, |count| count.max(1.0) as usize)
+}
+
+fn total(files: &[DataFile]) -> u64 {
+    files.iter().fold(0, |total, file| total.saturating_add(file.bytes))
+}
+
+fn packed(relation: &Relation, settings: &Settings) -> Splits {
+    let (open_cost, bytes) = (settings.number(OPEN_COST) as u64, total(&relation.files));
+    let with_open_costs = |count: usize| bytes.saturating_add(open_cost.saturating_mul(count as u64));
+    let per_core = with_open_costs(relation.files.len()) / parallelism(settings) as u64;
+    let split_bytes = per_core.max(open_cost).min(settings.number(MAX_PARTITION_BYTES) as u64);
+    let size = split_bytes.max(bytes / MOST_PIECES).max(1);
+    let cut = |file: &DataFile| {
+        let (whole, rest) = if relation.splittable { (file.bytes / size, file.bytes % size) } else { (0, file.bytes) };
+        std::iter::repeat_n(size, whole as usize).chain((rest > 0).then_some(rest))
+    };
+    let pieces = relation.files.iter().flat_map(cut).sorted_unstable_by(|a, b| b.cmp(a)).collect_vec();
+    let mut tasks = pack(&pieces, split_bytes, open_cost);
+    if let Some(most) = settings.get(MAX_PARTITIONS).as_number().filter(|most| tasks.len() as f64 > *most) {
+        tasks = pack(&pieces, with_open_costs(pieces.len()).div_ceil(most.max(1.0) as u64), open_cost);
+    }
+    Splits { method: Method::Packed { split_bytes }, tasks }
+}
+
+/// Next fit: a task closes when the next piece would overfill it.
+fn pack(pieces: &[u64], capacity: u64, open_cost: u64) -> Vec<u64> {
+    let (mut tasks, mut filled) = (Vec::new(), 0_u64);
+    for &piece in pieces {
+        match tasks.last_mut() {
+            Some(task) if filled.saturating_add(piece) <= capacity => *task += piece,
+            _ => {
+                tasks.push(piece);
+                filled = 0;
+            }
+        }
+        filled = filled.saturating_add(piece).saturating_add(open_cost);
+    }
+    tasks
+}
+
+/// Spark asks the table's input format about each partition's folder in turn.
+fn hive(relation: &Relation, combines: bool, settings: &Settings) -> Splits {
+    let detail = |name: &str| relation.details.get(name).and_then(|number| number.parse::<u64>().ok());
+    let finest = (total(&relation.files) / MOST_PIECES).max(1);
+    let mut tasks = Vec::new();
+    for files in relation.files.chunk_by(|a, b| a.folder == b.folder) {
+        if combines {
+            let most = settings.number(SPLIT_MAX) as u64;
+            combine(files, relation.splittable, if most == 0 { u64::MAX } else { most.max(finest) }, &mut tasks);
+            continue;
+        }
+        let goal = total(files) / detail("MinSplits").unwrap_or_default().max(1);
+        let size = goal.min(detail("BlockSize").unwrap_or(u64::MAX)).max(settings.number(SPLIT_MIN) as u64).max(finest);
+        for file in files {
+            let mut left = file.bytes;
+            while relation.splittable && left as f64 / size as f64 > SLOP {
+                tasks.push(size);
+                left -= size;
+            }
+            tasks.push(left);
+        }
+    }
+    Splits { method: if combines { Method::Combined } else { Method::Hadoop }, tasks }
+}
+
+/// A task closes once it has reached `most`. A plan file does not say where blocks are, so all are on one node.
+fn combine(files: &[DataFile], splittable: bool, most: u64, tasks: &mut Vec<u64>) {
+    let mut filled = 0_u64;
+    for file in files {
+        let mut left = file.bytes;
+        while left > 0 {
+            let piece = match left {
+                _ if !splittable || left <= most => left,
+                _ if left / 2 < most => left / 2,
+                _ => most,
+            };
+            left -= piece;
+            filled = filled.saturating_add(piece);
+            if filled >= most {
+                tasks.push(std::mem::take(&mut filled));
+            }
+        }
+    }
+    tasks.extend((filled > 0).then_some(filled));
+}

@@ -1,0 +1,57 @@
+//! Our own estimates, for logical plans and for tables.
+
+use super::functions;
+use crate::catalog::splits;
+use crate::plan::{AttributeSet, Expr, Plan, Relation};
+
+functions!(
+    /// The rows that a logical plan is expected to have. Dynamic pruning and Bloom filters do not lower it.
+    fn estimated_rows(cx: &Context, plan: &Plan) -> f64 {
+        cx.estimator.estimate(plan).rows
+    }
+
+    /// The most rows that a logical plan can have, by proof and never by a sample.
+    fn row_bound(cx: &Context, plan: &Plan) -> Option<f64> {
+        cx.estimator.estimate(plan).max_rows
+    }
+
+    /// The bytes of an average row of a logical plan.
+    fn row_width(cx: &Context, plan: &Plan) -> f64 {
+        cx.estimator.estimate(plan).width
+    }
+
+    /// From 0 to 1. The true rows are likely between the estimate times this and the estimate divided by it.
+    fn confidence(cx: &Context, plan: &Plan) -> f64 {
+        cx.estimator.estimate(plan).confidence()
+    }
+
+    /// The distinct combinations of `keys` that a logical plan is expected to have.
+    fn groups(cx: &Context, plan: &Plan, keys: &[Expr]) -> f64 {
+        cx.estimator.groups(plan, keys)
+    }
+
+    /// Whether it is proven that no two rows of a logical plan agree on all of `columns`.
+    fn proven_unique(cx: &Context, plan: &Plan, columns: &[Expr]) -> bool {
+        cx.estimator.estimate(plan).is_unique_on(&AttributeSet::of(columns))
+    }
+
+    /// The fraction of a logical plan's rows that pass a condition, dynamic pruning and Bloom filters included.
+    fn selectivity(cx: &Context, plan: &Plan, condition: &Expr) -> f64 {
+        cx.estimator.selectivity(plan, condition)
+    }
+
+    /// The least and the greatest value that an expression can take over a logical plan's rows, by proof.
+    fn value_bounds(cx: &Context, plan: &Plan, expr: &Expr) -> Option<(f64, f64)> {
+        cx.estimator.proven_range(plan, expr)
+    }
+
+    /// The tasks of a scan that ignores the table's buckets.
+    fn scan_tasks(cx: &Context, relation: &Relation) -> f64 {
+        splits::task_count(relation, &cx.settings) as f64
+    }
+
+    /// The bytes of a table's files that a scan of these columns reads.
+    fn scan_bytes(_: &Context, relation: &Relation, columns: &[Expr]) -> f64 {
+        relation.bytes_of(|name| columns.iter().filter_map(Expr::name).any(|read| read.eq_ignore_ascii_case(name)))
+    }
+);
