@@ -1,0 +1,57 @@
+//! The rules by which a call's type follows from its arguments'.
+
+use crate::plan::DataType::{self, Array, Decimal, Long, Map, Struct};
+use crate::plan::{Expr, StructField};
+
+pub(super) const MAX_PRECISION: i32 = 38;
+
+/// `rule` is a type in which the names of these rules may stand. `common` is the type that `T` came to.
+pub(super) fn evaluate(rule: &str, args: &[Expr], common: Option<&DataType>) -> Option<DataType> {
+    DataType::parse_with(rule, &|word| named(word, args, common))
+}
+
+fn named(word: &str, args: &[Expr], common: Option<&DataType>) -> Option<DataType> {
+    let ty = |position: usize| args.get(position).map(Expr::data_type);
+    let digits = |position| match ty(position) {
+        Some(&Decimal(precision, scale)) => Some((i32::from(precision), i32::from(scale))),
+        _ => None,
+    };
+    Some(match (word, digits(0), digits(1)) {
+        ("T", ..) => common.cloned().unwrap_or(DataType::Null),
+        ("element", ..) => ty(0)?.parts().last().filter(|_| matches!(ty(0), Some(Array(_) | Map(..))))?.clone(),
+        ("key", ..) => ty(0)?.parts().next()?.clone(),
+        ("fields", ..) => Struct(args.chunks(2).map(field).collect::<Option<_>>()?),
+        ("added", Some((p1, s1)), Some((p2, s2))) => adjusted((p1 - s1).max(p2 - s2) + s1.max(s2) + 1, s1.max(s2)),
+        ("multiplied", Some((p1, s1)), Some((p2, s2))) => adjusted(p1 + p2 + 1, s1 + s2),
+        ("divided", Some((p1, s1)), Some((p2, s2))) => {
+            let scale = (s1 + p2 + 1).max(6);
+            adjusted(p1 - s1 + s2 + scale, scale)
+        }
+        ("remainder", Some((p1, s1)), Some((p2, s2))) => adjusted((p1 - s1).min(p2 - s2) + s1.max(s2), s1.max(s2)),
+        ("summed", Some((precision, scale)), _) => bounded(precision + 10, scale),
+        ("averaged", Some((precision, scale)), _) => bounded(precision + 4, scale + 4),
+        ("whole", Some((precision, scale)), _) => bounded(precision - scale + scale.min(1), 0),
+        ("whole", ..) => Long,
+        ("rounded", Some((precision, scale)), _) => match args.get(1)?.as_number()?.clamp(-99.0, 99.0) as i32 {
+            places @ ..0 => bounded((precision - scale + 1).max(1 - places), 0),
+            places => bounded(precision - scale + 1 + scale.min(places), scale.min(places)),
+        },
+        ("added" | "multiplied" | "divided" | "remainder" | "rounded", ..) => ty(0)?.clone(),
+        _ => ty(word.strip_prefix('$')?.parse().ok()?)?.clone(),
+    })
+}
+
+fn field(pair: &[Expr]) -> Option<StructField> {
+    let [name, value] = pair else { return None };
+    Some(StructField { name: name.literal_text()?.into(), data_type: value.data_type().clone(), nullable: value.nullable() })
+}
+
+pub(super) fn bounded(precision: i32, scale: i32) -> DataType {
+    Decimal(precision.clamp(1, MAX_PRECISION) as u8, scale.clamp(0, MAX_PRECISION) as u8)
+}
+
+/// A result too wide to hold gives up digits after the point, down to six of them.
+fn adjusted(precision: i32, scale: i32) -> DataType {
+    let excess = (precision - MAX_PRECISION).max(0);
+    bounded(precision, (scale - excess).max(scale.min(6)))
+}
