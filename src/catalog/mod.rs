@@ -4,5 +4,6 @@ pub mod functions;
 pub mod settings;
 pub mod splits;
 pub mod statistics;
+mod type_name;
 
 pub use settings::Settings;

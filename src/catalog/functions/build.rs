@@ -29,7 +29,14 @@ pub fn try_cast(operand: &Expr, to: &DataType) -> Expr {
     if always_casts(operand.data_type(), to) {
         return cast(operand, to);
     }
-    call("TryCast", &format!("try_cast({{0}} as {to})"), Flags::NULL_INTOLERANT, vec![operand.clone()], to.clone(), true)
+    call(
+        "TryCast",
+        &format!("try_cast({{0}} as {to})"),
+        Flags::NULL_INTOLERANT,
+        vec![operand.clone()],
+        to.clone(),
+        true,
+    )
 }
 
 /// Whether every value of one numeric type is a value of another.
@@ -58,7 +65,8 @@ pub(super) fn cast_can_give_null(from: &DataType, to: &DataType) -> bool {
 
 /// The decimal whose digits are those of a `bigint`.
 pub fn make_decimal(unscaled: &Expr, precision: u8, scale: u8) -> Expr {
-    let (prints, flags) = (format!("MakeDecimal({{0}},{precision},{scale})"), Flags::MAY_THROW | Flags::NULL_INTOLERANT);
+    let (prints, flags) =
+        (format!("MakeDecimal({{0}},{precision},{scale})"), Flags::MAY_THROW | Flags::NULL_INTOLERANT);
     call("MakeDecimal", &prints, flags, vec![unscaled.clone()], Decimal(precision, scale), unscaled.nullable())
 }
 
@@ -66,13 +74,27 @@ pub fn make_decimal(unscaled: &Expr, precision: u8, scale: u8) -> Expr {
 pub fn field(whole: &Expr, position: usize) -> Option<Expr> {
     let (class, fields) = match whole.data_type() {
         Struct(fields) => ("GetStructField", fields),
-        Array(element) => if let Struct(fields) = &**element { ("GetArrayStructFields", fields) } else { return None },
+        Array(element) => {
+            if let Struct(fields) = &**element {
+                ("GetArrayStructFields", fields)
+            } else {
+                return None;
+            }
+        }
         _ => return None,
     };
     let field = fields.get(position)?;
-    let data_type = if class == "GetStructField" { field.data_type.clone() } else { Array(field.data_type.clone().into()) };
+    let data_type =
+        if class == "GetStructField" { field.data_type.clone() } else { Array(field.data_type.clone().into()) };
     let prints = format!("{{0}}.{}", field.name.replace('{', "{{"));
-    Some(call(class, &prints, Flags::NULL_INTOLERANT, vec![whole.clone()], data_type, whole.nullable() || field.nullable))
+    Some(call(
+        class,
+        &prints,
+        Flags::NULL_INTOLERANT,
+        vec![whole.clone()],
+        data_type,
+        whole.nullable() || field.nullable,
+    ))
 }
 
 pub fn aggregate(function: &Expr, distinct: bool, filter: Option<&Expr>, result: ExprId) -> Expr {
@@ -108,7 +130,9 @@ impl Frame {
             _ => (true, Bound::CurrentRow),
         };
         match (function.class(), function.args()) {
-            ("Lag" | "Lead", [_, offset, ..]) => Self { rows, from: Bound::Offset(offset.clone()), to: Bound::Offset(offset.clone()) },
+            ("Lag" | "Lead", [_, offset, ..]) => {
+                Self { rows, from: Bound::Offset(offset.clone()), to: Bound::Offset(offset.clone()) }
+            }
             _ => Self { rows, from: Bound::UnboundedPreceding, to },
         }
     }
@@ -123,7 +147,8 @@ pub fn window(function: &Expr, partition: &[Expr], order: &[Expr], frame: &Frame
     };
     let prints = format!("specifiedwindowframe({}Frame, {{0}}, {{1}})", if frame.rows { "Row" } else { "Range" });
     let specified = part("SpecifiedWindowFrame", &prints, vec![bound(&frame.from), bound(&frame.to)]);
-    let definition = part("WindowSpecDefinition", "windowspecdefinition({0..})", [partition, order, &[specified]].concat());
+    let definition =
+        part("WindowSpecDefinition", "windowspecdefinition({0..})", [partition, order, &[specified]].concat());
     let whole = frame.from == Bound::UnboundedPreceding && frame.to == Bound::UnboundedFollowing;
     let mut flags = Flags::empty();
     flags.set(Flags::ORDER_SENSITIVE, function.class() == "AggregateExpression" && frame.rows && !whole);

@@ -111,7 +111,9 @@ fn wider(one: &DataType, other: &DataType, ansi: bool) -> Option<DataType> {
         },
         (Float, ty) | (ty, Float) if ty.is_integral() && !ansi => Float,
         (Float | Double, ty) | (ty, Float | Double) if ty.is_numeric() => Double,
-        _ if one.is_integral() && other.is_integral() => std::cmp::max_by_key(one, other, |ty| ty.default_size()).clone(),
+        _ if one.is_integral() && other.is_integral() => {
+            std::cmp::max_by_key(one, other, |ty| ty.default_size()).clone()
+        }
         (Date, ty) | (ty, Date) if is_datetime(ty) => ty.clone(),
         (Timestamp, TimestampNtz) | (TimestampNtz, Timestamp) => Timestamp,
         (DayTimeInterval(_), DayTimeInterval(_)) => DayTimeInterval("day to second".into()),

@@ -10,8 +10,8 @@ mod signature;
 
 pub use build::cast;
 pub use constant::Constant;
-pub use signature::{Family, Signature};
 use signature::TABLE;
+pub use signature::{Family, Signature};
 
 use crate::plan::Expr;
 

@@ -43,7 +43,11 @@ fn named(word: &str, args: &[Expr], common: Option<&DataType>) -> Option<DataTyp
 
 fn field(pair: &[Expr]) -> Option<StructField> {
     let [name, value] = pair else { return None };
-    Some(StructField { name: name.literal_text()?.into(), data_type: value.data_type().clone(), nullable: value.nullable() })
+    Some(StructField {
+        name: name.literal_text()?.into(),
+        data_type: value.data_type().clone(),
+        nullable: value.nullable(),
+    })
 }
 
 pub(super) fn bounded(precision: i32, scale: i32) -> DataType {

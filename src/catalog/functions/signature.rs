@@ -73,7 +73,8 @@ pub(super) static TABLE: LazyLock<Table> = LazyLock::new(|| {
             continue;
         }
         let mut cells = line.split('|').map(str::trim);
-        let [class, names, parameters, result, own, prints, buffer] = [(); 7].map(|()| cells.next().unwrap_or_default());
+        let [class, names, parameters, result, own, prints, buffer] =
+            [(); 7].map(|()| cells.next().unwrap_or_default());
         let (mut traits, mut flags) = (Traits::empty(), Flags::empty());
         for word in heading.split_whitespace().chain(own.split_whitespace()) {
             match word.starts_with(char::is_uppercase) {
@@ -82,9 +83,13 @@ pub(super) static TABLE: LazyLock<Table> = LazyLock::new(|| {
             }
         }
         flags.set(Flags::NULL_INTOLERANT, traits.contains(Traits::STRICT));
-        let families =
-            [(Traits::AGGREGATE, Family::Aggregate), (Traits::WINDOW, Family::Window), (Traits::GENERATOR, Family::Generator)];
-        let family = families.iter().find(|(mark, _)| traits.contains(*mark)).map_or(Family::Scalar, |(_, family)| *family);
+        let families = [
+            (Traits::AGGREGATE, Family::Aggregate),
+            (Traits::WINDOW, Family::Window),
+            (Traits::GENERATOR, Family::Generator),
+        ];
+        let family =
+            families.iter().find(|(mark, _)| traits.contains(*mark)).map_or(Family::Scalar, |(_, family)| *family);
         let name = names.split(' ').next().unwrap_or_default();
         let signature = Signature { class, family, parameters, name, result, traits, flags, prints, buffer };
         for name in names.split_whitespace() {
@@ -100,12 +105,16 @@ impl Signature {
     pub fn call(&self, written: Option<&str>, args: &[Expr], ansi: bool) -> Option<Expr> {
         let (parameters, args) = self.arrange(args)?;
         let args = coercion::fit(&parameters, args, ansi)?;
-        let common = parameters.iter().position(|parameter| *parameter == "T").map(|position| args[position].data_type());
+        let common =
+            parameters.iter().position(|parameter| *parameter == "T").map(|position| args[position].data_type());
         let data_type = result::evaluate(self.result, &args, common)?;
         let mut flags = self.flags;
         flags.set(Flags::MAY_THROW, !self.is_safe(&args, &data_type, ansi));
         let name = written.filter(|_| self.traits.contains(Traits::ALIASED)).unwrap_or(self.name);
-        let function = Function { buffer: self.buffer(&args)?, ..Function::new(self.class, self.template(name, args.len()), flags) };
+        let function = Function {
+            buffer: self.buffer(&args)?,
+            ..Function::new(self.class, self.template(name, args.len()), flags)
+        };
         let nullable = self.nullable(&args);
         Some(Expr::new(Kind::Call(Arc::new(function)), args, data_type, nullable))
     }
@@ -194,7 +203,11 @@ impl Signature {
             let (name, rule) = written.split_once(':')?;
             let (rule, count) = rule.split_once('*').map_or((rule, None), |(rule, count)| (rule, count.parse().ok()));
             let data_type = result::evaluate(rule.trim_end_matches('!'), args, None)?;
-            let field = |name: String| StructField { name: name.into(), data_type: data_type.clone(), nullable: !rule.ends_with('!') };
+            let field = |name: String| StructField {
+                name: name.into(),
+                data_type: data_type.clone(),
+                nullable: !rule.ends_with('!'),
+            };
             match count {
                 Some(count) => fields.extend((0..count).map(|index: u32| field(format!("{name}[{index}]")))),
                 None => fields.push(field(name.to_owned())),

@@ -1,5 +1,6 @@
 //! The small functions that rules call. Each is a Rust function whose signature is also its type in the language.
 
+mod builders;
 mod convert;
 mod estimates;
 mod expressions;
@@ -30,6 +31,7 @@ pub struct Builtin {
 static BUILTINS: LazyLock<IndexMap<&'static str, Builtin, foldhash::fast::FixedState>> = LazyLock::new(|| {
     let modules = [
         estimates::builtins(),
+        builders::builtins(),
         expressions::builtins(),
         joins::builtins(),
         lists::builtins(),
