@@ -45,6 +45,11 @@ impl Estimator {
         self.estimates.of(plan, || self.operator(plan))
     }
 
+    /// Gives a plan that has no estimate yet that of an equivalent one, so that the two agree.
+    pub fn adopt(&self, plan: &Plan, like: &Plan) {
+        self.estimates.of(plan, || Arc::new(operators::with_output(Estimate::clone(&self.estimate(like)), plan)));
+    }
+
     /// The distinct combinations of `keys` among the plan's rows.
     pub fn groups(&self, plan: &Plan, keys: &[Expr]) -> f64 {
         let input = self.estimate(plan);

@@ -178,7 +178,7 @@ impl Estimator {
 }
 
 /// Leaves the estimate with exactly the plan's columns, guessing at any that are new.
-fn with_output(mut estimate: Estimate, plan: &Plan) -> Estimate {
+pub(super) fn with_output(mut estimate: Estimate, plan: &Plan) -> Estimate {
     if !plan.output().iter().map(Expr::id).eq(estimate.columns.iter().map(|(id, _)| Some(*id))) {
         let new = |column: &Expr| Values { source: column.id(), ..Values::guess(column.data_type(), estimate.rows) };
         let values = |column: &Expr| estimate.column_of(column).copied().unwrap_or_else(|| new(column));

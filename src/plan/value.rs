@@ -119,7 +119,7 @@ impl Value {
         values.iter().filter_map(|value| if let Self::Plan(plan) = value { Some(plan) } else { None })
     }
 
-    pub(super) fn map_inputs(&self, map: &mut impl FnMut(&Plan) -> Plan) -> Value {
+    pub fn map_inputs(&self, map: &mut impl FnMut(&Plan) -> Plan) -> Value {
         match self {
             Self::Plan(plan) => Self::Plan(map(plan)),
             Self::List(items) if self.inputs().next().is_some() => {

@@ -4,13 +4,19 @@
 //! files through it, and then answers. The extension, DataFrame capture and the command line's driver all work so.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
+use std::ops::Range;
 use std::path::PathBuf;
+use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
 use serde::{Deserialize, Serialize};
 
-use crate::catalog::settings;
+use crate::catalog::statistics::{File, Gatherer, Storage};
+use crate::catalog::{Settings, settings};
+use crate::dsl::{Context, RuleFiles, RuleSet};
+use crate::plan::Relation;
 use crate::plan::file::PlanFile;
-use crate::source::Problem;
+use crate::plan::relation::DataFile;
+use crate::source::{Problem, Problems};
 
 #[derive(Debug, Serialize)]
 pub enum Outgoing<'a> {
@@ -105,9 +111,38 @@ impl Wire {
         }
     }
 
-    /// Part of a file, read through the JVM's file system.
-    pub fn read(&mut self, path: &str, offset: u64, length: usize) -> io::Result<Vec<u8>> {
-        self.send(&Outgoing::Read { path, offset, length })?;
+    /// The query's plan file, with its tables' statistics and only the settings that planning reads.
+    pub fn complete(&mut self, query: Query) -> Result<PlanFile, Problem> {
+        let mut file = query.plan;
+        file.settings.retain(|key, _| settings::lookup(key).is_some());
+        let listed = |(relation, locations): (&Arc<Relation>, Vec<FileLocation>)| {
+            let file = |(data, FileLocation { path, modified, partition }): (&DataFile, FileLocation)| File {
+                path,
+                bytes: data.bytes,
+                modified,
+                partition,
+            };
+            relation.files.iter().zip(locations).map(file).collect()
+        };
+        let listings: Vec<_> = file.relations.iter().zip(query.files).map(listed).collect();
+        if let Ok(rules) = &*BUILT_IN_RULES {
+            let mut gatherer = GATHERER.lock().unwrap_or_else(PoisonError::into_inner);
+            gatherer.gather_file(&mut file, &Context::new(rules.clone(), Settings::default()), self, &listings);
+        }
+        Ok(file)
+    }
+}
+
+/// One for the process, so that all its connections share what has been read.
+static GATHERER: LazyLock<Mutex<Gatherer>> = LazyLock::new(Mutex::default);
+/// They declare the operators, which is all that gathering needs.
+static BUILT_IN_RULES: LazyLock<Result<Arc<RuleSet>, Problems>> =
+    LazyLock::new(|| RuleFiles::built_in().without_optimizer().load().map(Arc::new));
+
+/// Reads through the JVM's file systems.
+impl Storage for Wire {
+    fn read(&mut self, path: &str, range: Range<u64>) -> io::Result<Vec<u8>> {
+        self.send(&Outgoing::Read { path, offset: range.start, length: (range.end - range.start) as usize })?;
         match self.receive()? {
             Incoming::Bytes(count) => {
                 let mut bytes = vec![0; count];
@@ -116,12 +151,5 @@ impl Wire {
             Incoming::Failed(cause) => Err(io::Error::other(cause)),
             _ => Err(io::ErrorKind::InvalidData.into()),
         }
-    }
-
-    /// The query's plan file, with only the settings that planning reads.
-    pub fn complete(&mut self, query: Query) -> Result<PlanFile, Problem> {
-        let mut file = query.plan;
-        file.settings.retain(|key, _| settings::lookup(key).is_some());
-        Ok(file)
     }
 }

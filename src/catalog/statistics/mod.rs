@@ -1,18 +1,139 @@
 //! Statistics with no `ANALYZE`: from Parquet footers, dictionaries and small samples.
+//!
+//! Gathering never fails. A table that cannot be read is left without statistics, and is then judged by its bytes.
 
-use xxhash_rust::xxh3::Xxh3;
+mod cache;
+mod cell;
+mod distinct;
+mod evaluate;
+mod footers;
+mod sample;
+mod storage;
+mod table;
+mod usage;
 
-use crate::plan::Expr;
+use std::hash::{Hash, Hasher};
+use std::path::PathBuf;
+use std::sync::Arc;
 
-/// Names a condition in a [`crate::plan::relation::Slice`]. It is the same in every query and every process.
-pub fn condition_digest(condition: &Expr) -> u64 {
-    let mut digest = Xxh3::new();
-    for part in condition.walk() {
-        let column = part.name().map(|name| name.to_lowercase());
-        let text = part.literal_text().or(column.as_deref()).unwrap_or("\0");
-        for bytes in [part.class().as_bytes(), text.as_bytes(), &[0xff, part.args().len() as u8]] {
-            digest.update(bytes);
-        }
+use cache::DiskCache;
+pub use evaluate::condition_digest;
+use indexmap::IndexMap;
+pub use storage::{File, LocalFiles, Storage};
+use table::{Inquiry, Table};
+
+use crate::plan::expr::{Flags, Kind, Subquery};
+use crate::plan::file::PlanFile;
+use crate::plan::{Builder, Expr, Plan, Relation, Value};
+
+/// The most tables whose samples are held in memory.
+const HELD_TABLES: usize = 24;
+
+/// Finds statistics, and remembers them by the path, length and time of each of a table's files.
+pub struct Gatherer {
+    disk: DiskCache,
+    /// The most recently used is last.
+    held: IndexMap<u64, Table>,
+}
+
+/// Each relation of a plan, and a copy of it with statistics.
+type Described = Vec<(Arc<Relation>, Arc<Relation>)>;
+
+impl Default for Gatherer {
+    /// Caches in the user's own cache folder.
+    fn default() -> Self {
+        Self::new(dirs::cache_dir().map(|cache| cache.join("plansmith").join("statistics")))
     }
-    digest.digest()
+}
+
+impl Gatherer {
+    pub fn new(cache_folder: Option<PathBuf>) -> Self {
+        Self { disk: DiskCache(cache_folder), held: IndexMap::new() }
+    }
+
+    /// The same optimized plan, with statistics for each table that `files` lists.
+    pub fn gather(
+        &mut self,
+        plan: &Plan,
+        builder: &impl Builder,
+        storage: &mut impl Storage,
+        files: impl Fn(&Relation) -> Vec<File>,
+    ) -> Plan {
+        with_relations(plan, builder, &self.describe(plan, storage, files))
+    }
+
+    /// Adds statistics to a plan file. `listings` has the files of each of its relations.
+    pub fn gather_file(
+        &mut self,
+        file: &mut PlanFile,
+        builder: &impl Builder,
+        storage: &mut impl Storage,
+        listings: &[Vec<File>],
+    ) {
+        let Ok(plan) = file.bind(builder) else { return };
+        let files = |relation: &Relation| {
+            let position = file.relations.iter().position(|listed| std::ptr::eq(&**listed, relation));
+            position.and_then(|position| listings.get(position)).cloned().unwrap_or_default()
+        };
+        let described = self.describe(&plan, storage, files);
+        file.relations.iter_mut().for_each(|relation| *relation = replacement(relation, &described));
+    }
+
+    fn describe(
+        &mut self,
+        plan: &Plan,
+        storage: &mut impl Storage,
+        files: impl Fn(&Relation) -> Vec<File>,
+    ) -> Described {
+        let mut described = Vec::new();
+        for usage in usage::survey(plan) {
+            let files = files(&usage.relation);
+            if files.is_empty() {
+                continue;
+            }
+            let schema = usage.relation.columns.iter().zip(&usage.attributes);
+            let key =
+                stable_digest((&files, Vec::from_iter(schema.map(|(column, own)| (&column.name, own.data_type())))));
+            let mut table = self.held.shift_remove(&key).unwrap_or_else(|| Table::knowing(self.disk.load(key)));
+            let relation = Inquiry { table: &mut table, usage: &usage, files: &files, storage }.answer();
+            described.push((usage.relation, Arc::new(relation)));
+            if !table.damaged {
+                if std::mem::take(&mut table.grown) {
+                    self.disk.save(key, &table.findings);
+                }
+                self.held.insert(key, table);
+                self.held.drain(..self.held.len().saturating_sub(HELD_TABLES));
+            }
+        }
+        described
+    }
+}
+
+/// A digest that is the same in every process.
+fn stable_digest(value: impl Hash) -> u64 {
+    let mut hasher = xxhash_rust::xxh3::Xxh3::new();
+    value.hash(&mut hasher);
+    hasher.finish()
+}
+
+fn replacement(relation: &Arc<Relation>, described: &Described) -> Arc<Relation> {
+    described.iter().find(|(old, _)| Arc::ptr_eq(old, relation)).map_or(relation, |(_, new)| new).clone()
+}
+
+/// Statistics play no part in equality, so this cannot use the builder's shortcuts for what has not changed.
+fn with_relations(plan: &Plan, builder: &impl Builder, described: &Described) -> Plan {
+    fn in_expr(expr: &Expr, in_plan: &impl Fn(&Plan) -> Plan) -> Expr {
+        if !expr.has(Flags::SUBQUERY) {
+            return expr.clone();
+        }
+        let rebuilt = expr.with_args(Vec::from_iter(expr.args().iter().map(|arg| in_expr(arg, in_plan))));
+        let Some(subquery) = expr.as_subquery() else { return rebuilt };
+        rebuilt.with_kind(Kind::Subquery(Arc::new(Subquery { plan: in_plan(&subquery.plan), ..subquery.clone() })))
+    }
+    let in_plan = |plan: &Plan| with_relations(plan, builder, described);
+    let field = |field: &Value| match field {
+        Value::Relation(relation) => replacement(relation, described).into(),
+        other => other.map_inputs(&mut { in_plan }).map_exprs(&mut |expr| in_expr(expr, &in_plan)),
+    };
+    builder.assemble(plan.operator(), plan.fields().iter().map(field).collect(), plan.origin().clone())
 }

@@ -1,0 +1,40 @@
+//! Distinct counts, from a sample to the whole table.
+
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use super::cell::{Cell, Cells};
+use super::sample::{Sample, Sampled};
+
+/// Neighbouring rows often share a value, as an order's lines do. Within this many rows, a value counts once.
+const NEIGHBOURHOOD: usize = 512;
+
+/// The distinct combinations of `columns` in the table, judged by these rows of a sample of `fraction` of it.
+/// A null in a lone column is left out.
+///
+/// This is Haas and Stokes's first-order jackknife: the more values were seen only once, the more were not seen.
+pub(super) fn scaled(columns: &[&Cells], rows: &[usize], fraction: f64) -> f64 {
+    let null = columns.iter().exactly_one().ok().and_then(|lone| lone.values.get_index_of(&Cell::Null));
+    let mut seen: HashMap<u64, (usize, u32)> = HashMap::default();
+    for &row in rows.iter().filter(|row| null != Some(columns[0].rows[**row] as usize)) {
+        let combine = |key: u64, column: &&Cells| key.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ u64::from(column.rows[row]);
+        let (neighbourhood, sightings) = seen.entry(columns.iter().fold(0, combine)).or_insert((usize::MAX, 0));
+        *sightings += u32::from(*neighbourhood != row / NEIGHBOURHOOD);
+        *neighbourhood = row / NEIGHBOURHOOD;
+    }
+    let sightings: u32 = seen.values().map(|(_, sightings)| sightings).sum();
+    let once = seen.values().filter(|(_, sightings)| *sightings == 1).count();
+    (seen.len() as f64 / (1.0 - (1.0 - fraction) * once as f64 / f64::from(sightings.max(1)))).round()
+}
+
+/// What the layout shows of the values that a sample of a sorted or clustered column has missed.
+pub(super) fn by_layout(sample: &Sample, column: &Sampled, range: Option<(f64, f64)>, ascending: bool) -> f64 {
+    let entries = || column.dictionaries.iter().map(|(entries, _)| *entries);
+    let span = |(low, high): (f64, f64)| high - low + 1.0;
+    let spans: Option<f64> = column.dictionaries.iter().map(|(_, range)| range.map(span)).sum();
+    let density = spans.filter(|spans| *spans > 0.0).map(|spans| entries().sum::<f64>() / spans);
+    let by_density = density.zip(range).map_or(0.0, |(density, range)| density * span(range));
+    let steps = column.cells.values.len().saturating_sub(sample.blocks.len());
+    let by_steps = if ascending { steps as f64 / sample.fraction() } else { 0.0 };
+    entries().fold(by_density.max(by_steps), f64::max).round()
+}

@@ -1,0 +1,127 @@
+//! What a query asks of each of its tables, which is all that is worth sampling.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::plan::{Expr, ExprId, Plan, Relation};
+
+/// Columns are positions in the relation.
+pub(super) struct Usage {
+    pub relation: Arc<Relation>,
+    pub attributes: Vec<Expr>,
+    pub columns: BTreeSet<usize>,
+    pub join_keys: BTreeSet<usize>,
+    /// The columns that are joined on or grouped by together.
+    pub key_sets: BTreeSet<Vec<usize>>,
+    /// Each filter directly over the table: the leaf's attributes there, and the conjuncts.
+    pub filters: Vec<(Plan, Vec<Expr>)>,
+}
+
+/// A table's position among the usages, and a column's position in it.
+type Origin = (usize, usize);
+
+#[derive(Default)]
+struct Survey {
+    usages: Vec<Usage>,
+    /// The table columns that each column is, or is a function of.
+    origins: HashMap<ExprId, Vec<Origin>>,
+    visited: HashSet<u64>,
+}
+
+pub(super) fn survey(plan: &Plan) -> Vec<Usage> {
+    let mut survey = Survey::default();
+    survey.visit(plan);
+    survey.read(plan.output().iter());
+    survey.usages
+}
+
+impl Survey {
+    fn visit(&mut self, plan: &Plan) {
+        if !self.visited.insert(plan.key()) {
+            return;
+        }
+        plan.children().iter().for_each(|child| self.visit(child));
+        for subquery in plan.subqueries() {
+            self.visit(&subquery.plan);
+            self.read(subquery.plan.output().iter());
+        }
+        if let Some(relation) = plan.relation() {
+            let table = self.table(relation, plan);
+            let ids = plan.output().iter().filter_map(Expr::id);
+            return self.origins.extend(ids.enumerate().map(|(position, id)| (id, vec![(table, position)])));
+        }
+        self.read(plan.expressions());
+        for alias in plan.expressions().into_iter().filter(|expr| !expr.is_attribute()) {
+            if !alias.has(crate::plan::expr::Flags::AGGREGATE) {
+                self.derive(alias, alias);
+            }
+        }
+        let conjuncts = plan.expr("condition").map(Expr::conjuncts).unwrap_or_default();
+        match (plan.name(), plan.children()) {
+            ("Filter", [leaf]) if let Some(relation) = leaf.relation() => {
+                let table = self.table(relation, leaf);
+                self.usages[table].filters.push((leaf.clone(), conjuncts));
+            }
+            ("Join", _) => {
+                let is_key = |conjunct: &&Expr| conjunct.as_comparison().is_some_and(|(_, test, _)| test.is_equality());
+                let keys = conjuncts.iter().filter(is_key);
+                self.trace(keys.clone())
+                    .into_iter()
+                    .for_each(|(table, key)| self.usages[table].join_keys.extend([key]));
+                self.together(keys);
+            }
+            ("Union", children) => {
+                for child in children {
+                    self.read(child.output().iter());
+                    plan.output()
+                        .iter()
+                        .zip(child.output().iter())
+                        .for_each(|(column, part)| self.derive(column, part));
+                }
+            }
+            ("Expand", _) => {
+                for list in plan.field("projections").items() {
+                    plan.output().iter().zip(list.as_exprs()).for_each(|(column, part)| self.derive(column, part));
+                }
+            }
+            _ => self.together(plan.exprs("keys").iter().chain(plan.exprs("partition"))),
+        }
+    }
+
+    fn table(&mut self, relation: &Arc<Relation>, leaf: &Plan) -> usize {
+        self.usages.iter().position(|usage| Arc::ptr_eq(&usage.relation, relation)).unwrap_or_else(|| {
+            self.usages.push(Usage {
+                relation: relation.clone(),
+                attributes: leaf.output().to_vec(),
+                columns: BTreeSet::new(),
+                join_keys: BTreeSet::new(),
+                key_sets: BTreeSet::new(),
+                filters: Vec::new(),
+            });
+            self.usages.len() - 1
+        })
+    }
+
+    fn trace<'a>(&self, exprs: impl IntoIterator<Item = &'a Expr>) -> BTreeSet<Origin> {
+        let ids = exprs.into_iter().flat_map(Expr::attributes).filter_map(Expr::id);
+        ids.filter_map(|id| self.origins.get(&id)).flatten().copied().collect()
+    }
+
+    fn derive(&mut self, column: &Expr, from: &Expr) {
+        let origins = self.trace([column, from]).into_iter().collect();
+        self.origins.extend(column.id().map(|id| (id, origins)));
+    }
+
+    fn read<'a>(&mut self, exprs: impl IntoIterator<Item = &'a Expr>) {
+        self.trace(exprs).into_iter().for_each(|(table, column)| self.usages[table].columns.extend([column]));
+    }
+
+    fn together<'a>(&mut self, keys: impl IntoIterator<Item = &'a Expr>) {
+        let origins = Vec::from_iter(self.trace(keys));
+        for of_one_table in origins.chunk_by(|a, b| a.0 == b.0) {
+            self.usages[of_one_table[0].0].key_sets.insert(of_one_table.iter().map(|(_, column)| *column).collect());
+        }
+    }
+}
