@@ -51,7 +51,10 @@ final class CapturedQuery(val session: SparkSession, val plan: LogicalPlan) {
   private def settings(keys: Seq[String]): Map[String, String] = {
     val (conf, context) = (session.sessionState.conf, session.sparkContext)
     val heap = s"${Runtime.getRuntime.maxMemory >> 20}m"
-    keys.filter(conf.contains).map(key => key -> conf.getConfString(key)).toMap ++
+    val hadoop = keys.filter(_.startsWith("mapreduce.")).flatMap { key =>
+      Option(context.hadoopConfiguration.get(key)).filter(_ != "0").map(key -> _)
+    }
+    hadoop.toMap ++ keys.filter(conf.contains).map(key => key -> conf.getConfString(key)).toMap ++
       Map("spark.default.parallelism" -> context.defaultParallelism.toString, "spark.driver.memory" -> heap) ++
       Option.when(context.isLocal)("spark.executor.memory" -> heap)
   }

@@ -38,6 +38,7 @@ private final class Driver(session: SparkSession, wire: Wire) {
     action match {
       case "Execute" => session.sql(sql).collect(); None
       case "Capture" => wire.ask(new CapturedQuery(session, unexecuted(sql).optimizedPlan), "Plan"); None
+      case "Estimate" | "Count" => NodeCounts(unexecuted(sql), run = action == "Count")
       case "Explain" => unexecuted(sql).executedPlan.toString
     }
   }

@@ -33,9 +33,7 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
       case leaf: LogicalRelation => "SourceRelation" -> Seq(
         "relation" -> relation(leaf, leaf.catalogTable, "format" -> scrub(leaf.relation.toString)),
         "handled" -> Internals.handledFilters(leaf.relation, conjuncts))
-      case leaf: HiveTableRelation => "HiveRelation" -> Seq("relation" -> relation(leaf, Some(leaf.tableMeta),
-        "format" -> "hive",
-        "details" -> Map("Table" -> leaf.tableMeta.identifier.toString, "Serde" -> leaf.tableMeta.storage.serde.mkString)))
+      case leaf: HiveTableRelation => "HiveRelation" -> Seq("relation" -> hiveRelation(leaf))
       case leaf: DataSourceV2ScanRelation => "V2Relation" -> v2Fields(leaf)
       case leaf: InMemoryRelation => "InMemoryRelation" -> cachedFields(leaf)
       case leaf: LogicalRDD => "LogicalRDD" -> (
@@ -108,6 +106,15 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
     described.copy(files = files.map { case (file, values) =>
       Map("path" -> file.getPath.toString, "modified" -> file.getModificationTime, "partition" -> values)
     })
+  }
+
+  private def hiveRelation(leaf: HiveTableRelation): Relation = {
+    val (table, files) = (leaf.tableMeta, new HiveFiles(session, leaf))
+    relation(leaf, Some(table),
+      "format" -> "hive",
+      "files" -> files.listed,
+      "splittable" -> files.splittable,
+      "details" -> (files.details ++ Map("Table" -> table.identifier.toString, "Serde" -> table.storage.serde.mkString)))
   }
 
   private def partitionValues(row: InternalRow, schema: StructType): Seq[Option[String]] =

@@ -7,4 +7,4 @@ mod session;
 pub mod wire;
 
 pub use installation::Installation;
-pub use session::{Launch, Session};
+pub use session::{Launch, NodeCount, Session};

@@ -37,6 +37,15 @@ pub struct Session {
     process: Process,
 }
 
+/// What Spark makes of one logical node.
+#[derive(Debug, serde::Serialize, serde::Deserialize)]
+pub struct NodeCount {
+    pub operator: String,
+    pub size: f64,
+    pub rows: Option<f64>,
+    pub real_rows: Option<f64>,
+}
+
 struct Process {
     child: Child,
     folder: TempDir,
@@ -84,6 +93,12 @@ impl Session {
     /// The text of Spark's own `executedPlan`. The statement does not run.
     pub fn explain(&mut self, statement: &Span, settings: &[(String, String)]) -> Result<String, Problem> {
         self.command(Action::Explain, statement, settings, |_| Answer::Keep)
+    }
+
+    /// Each node of the query's optimized plan, parents first. With `run`, and AQE off, they have their real rows.
+    pub fn node_counts(&mut self, query: &QueryScript, run: bool) -> Result<Vec<NodeCount>, Problem> {
+        let action = if run { Action::Count } else { Action::Estimate };
+        self.command(action, &query.statement, &query.pairs().collect_vec(), |_| Answer::Keep)
     }
 
     /// Has the driver act on a statement, while `plan` answers each query that Spark sends.

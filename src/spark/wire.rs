@@ -41,6 +41,10 @@ pub enum Action {
     Execute,
     /// Sends the statement as a [`Query`], without running it.
     Capture,
+    /// Gives Spark's statistics for each logical node, without running it.
+    Estimate,
+    /// Runs it, and gives each logical node's real rows too.
+    Count,
     /// Gives the text of Spark's own `executedPlan`, without running it.
     Explain,
 }
