@@ -12,6 +12,8 @@ use miette::{Diagnostic, LabeledSpan, NamedSource, Severity, SourceCode};
 /// The largest file that is read, whatever its kind.
 pub const MAX_FILE_BYTES: u64 = 64 << 20;
 
+const MAX_QUOTED_BYTES: usize = 2000;
+
 /// A named text. Cloning it is cheap.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Source {
@@ -46,6 +48,17 @@ impl Source {
     }
 }
 
+impl SourceCode for Source {
+    fn read_span<'a>(
+        &'a self,
+        span: &miette::SourceSpan,
+        lines_before: usize,
+        lines_after: usize,
+    ) -> Result<Box<dyn miette::SpanContents<'a> + 'a>, miette::MietteError> {
+        self.text.as_str().read_span(span, lines_before, lines_after)
+    }
+}
+
 /// A stretch of a [`Source`], in bytes.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Span {
@@ -60,6 +73,22 @@ impl Span {
 
     pub fn line(&self) -> usize {
         self.source.text[..self.range.start].matches('\n').count() + 1
+    }
+
+    /// Its text, with each run of blanks and line breaks as one space.
+    pub fn one_line(&self) -> String {
+        self.text().split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    /// What stands before it on its first line.
+    pub fn before_on_line(&self) -> &str {
+        self.source.text[..self.range.start].rsplit('\n').next().unwrap_or_default()
+    }
+
+    /// Whether its lines are short enough to show in a message.
+    fn is_quotable(&self) -> bool {
+        let after = self.source.text[self.range.end..].split('\n').next().unwrap_or_default();
+        self.before_on_line().len() + self.range.len() + after.len() <= MAX_QUOTED_BYTES
     }
 }
 
@@ -76,7 +105,7 @@ pub struct Problem {
     pub message: String,
     pub help: Option<String>,
     pub severity: Severity,
-    place: Option<Arc<(Span, NamedSource<String>)>>,
+    place: Option<Arc<(Span, NamedSource<Source>)>>,
 }
 
 impl Problem {
@@ -85,7 +114,7 @@ impl Problem {
     }
 
     pub fn at(span: &Span, message: impl Into<String>) -> Self {
-        let named = NamedSource::new(&span.source.name, span.source.text.to_string());
+        let named = NamedSource::new(&span.source.name, span.source.clone());
         Self { place: Some(Arc::new((span.clone(), named))), ..Self::new(message) }
     }
 
@@ -116,11 +145,14 @@ impl Diagnostic for Problem {
     }
 
     fn help(&self) -> Option<Box<dyn Display + '_>> {
-        self.help.as_ref().map(|help| Box::new(help) as Box<dyn Display>)
+        let unquoted = self.span().filter(|span| !span.is_quotable());
+        let place = unquoted.map(|span| format!("it is at {span}:{}", span.before_on_line().chars().count() + 1));
+        let lines: Vec<String> = place.into_iter().chain(self.help.clone()).collect();
+        (!lines.is_empty()).then(|| Box::new(lines.join("\n")) as Box<dyn Display>)
     }
 
     fn source_code(&self) -> Option<&dyn SourceCode> {
-        self.place.as_deref().map(|(_, named)| named as &dyn SourceCode)
+        self.place.as_deref().filter(|(span, _)| span.is_quotable()).map(|(_, named)| named as &dyn SourceCode)
     }
 
     fn labels(&self) -> Option<Box<dyn Iterator<Item = LabeledSpan> + '_>> {

@@ -2,14 +2,16 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use include_dir::{Dir, DirEntry, include_dir};
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::check::{Unit, check};
+use super::syntax::Item;
 use super::{RuleSet, parse};
-use crate::source::{Problem, Problems, Source};
+use crate::source::{Problem, Problems, Source, write_atomically};
 
 static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/rules");
 
@@ -70,52 +72,93 @@ impl RuleFiles {
         Ok(self)
     }
 
-    pub fn load(self) -> Result<RuleSet, Problems> {
+    pub fn parse(self) -> Result<ParsedRules, Problems> {
         let built_in = self.built_in.into_iter().map(|source| (source, true));
         let all = built_in.chain(self.users.into_iter().map(|source| (source, false)));
-        let (price_lists, files): (Vec<_>, Vec<_>) = all.partition(|(source, _)| source.name.ends_with(".ron"));
-        let parse = |(source, built_in): &(Source, bool)| {
-            crate::with_deep_stack(|| Ok(Unit { items: parse::parse(source)?, built_in: *built_in }))
-        };
-        let parsed: Vec<Result<Unit, Problem>> = files.par_iter().map(parse).collect();
+        let (price_lists, files): (Vec<_>, Vec<_>) = all.partition(|(source, _)| is_price_list(source));
+        let parsed: Vec<_> = files.into_par_iter().map(|(source, built_in)| unit(source, built_in)).collect();
         let (units, problems): (Vec<_>, Vec<_>) = parsed.into_iter().partition_result();
         if !problems.is_empty() {
             return Err(Problems(problems));
         }
-        let prices = prices(&price_lists)?;
-        let rule_set = crate::with_deep_stack(|| check(&units, prices))?;
-        Ok(RuleSet { sources: files.into_iter().map(|(source, _)| source).collect(), ..rule_set })
+        let mut prices = BTreeMap::new();
+        price_lists.iter().try_for_each(|(source, _)| add_prices(&mut prices, source))?;
+        Ok(ParsedRules { units, prices })
+    }
+
+    pub fn load(self) -> Result<RuleSet, Problems> {
+        self.parse()?.check()
     }
 }
 
-fn is_rule_file(path: &Path) -> bool {
+/// The files of a rule set, parsed but not checked. Cloning is cheap, so one more file costs only its own parsing.
+#[derive(Debug, Clone, Default)]
+pub struct ParsedRules {
+    units: Vec<Arc<Unit>>,
+    pub prices: BTreeMap<String, f64>,
+}
+
+impl ParsedRules {
+    /// Adds a user's file, in place of any of the same name.
+    pub fn add(&mut self, source: Source) -> Result<(), Problem> {
+        if is_price_list(&source) {
+            return add_prices(&mut self.prices, &source);
+        }
+        let added = unit(source, false)?;
+        self.units.retain(|unit| unit.built_in || unit.source.name != added.source.name);
+        self.units.push(added);
+        Ok(())
+    }
+
+    /// Every declaration, users' first.
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        self.units.iter().sorted_by_key(|unit| unit.built_in).flat_map(|unit| &unit.items)
+    }
+
+    pub fn check(&self) -> Result<RuleSet, Problems> {
+        crate::with_deep_stack(|| check(&self.units, self.prices.clone()))
+    }
+}
+
+fn unit(source: Source, built_in: bool) -> Result<Arc<Unit>, Problem> {
+    let items = crate::with_deep_stack(|| parse::parse(&source))?;
+    Ok(Arc::new(Unit { source, items, built_in }))
+}
+
+/// Writes the built-in files into a folder.
+pub fn export_built_in(folder: &Path) -> Result<(), Problem> {
+    built_in_files().into_iter().try_for_each(|(path, text)| write_atomically(&folder.join(path), text))
+}
+
+pub fn is_rule_file(path: &Path) -> bool {
     let hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
     !hidden && (path.ends_with(PRICES_FILE) || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("rules")))
 }
 
-/// Later lists override earlier ones, price by price.
-fn prices(lists: &[(Source, bool)]) -> Result<BTreeMap<String, f64>, Problem> {
-    let mut prices: BTreeMap<String, f64> = BTreeMap::new();
-    for (source, _) in lists {
-        let listed: BTreeMap<String, f64> = ron::from_str(&source.text).map_err(|error| {
-            Problem::at(
-                &source.at(error.span.end.line, error.span.end.col),
-                format!("not a list of prices: {}", error.code),
-            )
-        })?;
-        for (name, price) in &listed {
-            let start = source.text.find(&format!("\"{name}\"")).unwrap_or_default();
-            let problem = |message: String| Problem::at(&source.span(start..start), message);
-            if !(price.is_finite() && *price >= 0.0) {
-                return Err(problem(format!("the price `{name}` must be zero or more")));
-            }
-            // A new name is a price for the user's own operators, unless it is all but a known one.
-            let near = |known: &&String| strsim::osa_distance(known, name) <= 2;
-            if let Some(known) = prices.keys().find(near).filter(|_| !prices.contains_key(name)) {
-                return Err(problem(format!("unknown price `{name}`")).help(format!("did you mean `{known}`?")));
-            }
+pub fn is_price_list(source: &Source) -> bool {
+    source.name.ends_with(".ron")
+}
+
+/// A later list overrides earlier ones, price by price.
+fn add_prices(prices: &mut BTreeMap<String, f64>, source: &Source) -> Result<(), Problem> {
+    let listed: BTreeMap<String, f64> = ron::from_str(&source.text).map_err(|error| {
+        Problem::at(
+            &source.at(error.span.end.line, error.span.end.col),
+            format!("not a list of prices: {}", error.code),
+        )
+    })?;
+    for (name, price) in &listed {
+        let start = source.text.find(&format!("\"{name}\"")).unwrap_or_default();
+        let problem = |message: String| Problem::at(&source.span(start..start), message);
+        if !(price.is_finite() && *price >= 0.0) {
+            return Err(problem(format!("the price `{name}` must be zero or more")));
         }
-        prices.extend(listed);
+        // A new name is a price for the user's own operators, unless it is all but a known one.
+        let near = |known: &&String| strsim::osa_distance(known, name) <= 2;
+        if let Some(known) = prices.keys().find(near).filter(|_| !prices.contains_key(name)) {
+            return Err(problem(format!("unknown price `{name}`")).help(format!("did you mean `{known}`?")));
+        }
     }
-    Ok(prices)
+    prices.extend(listed);
+    Ok(())
 }

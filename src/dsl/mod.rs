@@ -5,13 +5,16 @@
 mod check;
 mod context;
 mod eval;
+pub mod format;
 pub mod functions;
+pub mod lint;
 mod load;
 pub mod parse;
 pub mod program;
+pub mod symbols;
 pub mod syntax;
 
 pub use context::{Context, Requirement};
-pub use eval::{Alternatives, Ask, Attempt, Firing, Standing, Verdict};
-pub use load::{RuleFiles, built_in_files};
+pub use eval::{Alternatives, Ask, Attempt, Firing, Observer, Standing, Verdict};
+pub use load::{ParsedRules, RuleFiles, built_in_files, export_built_in, is_price_list, is_rule_file};
 pub use program::{Rule, RuleKind, RuleSet};

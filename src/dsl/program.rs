@@ -1,9 +1,11 @@
 //! Rules after checking: every name is resolved, and every variable has a slot in a frame.
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use foldhash::HashMap;
 
+use super::Observer;
 use super::functions::Builtin;
 use super::syntax::{Direction, GuardKind, Infix};
 use crate::catalog::settings::Setting;
@@ -25,6 +27,7 @@ pub struct RuleSet {
     /// The constants of `cost.ron`.
     pub prices: std::collections::BTreeMap<String, f64>,
     pub sources: Vec<Source>,
+    pub observer: Option<Arc<dyn Observer>>,
     pub(super) operator_index: HashMap<Name, usize>,
     pub(super) function_index: HashMap<Name, usize>,
     /// For each operator, the rules whose pattern can match it.
@@ -45,9 +48,28 @@ impl RuleSet {
         self.rules_by_operator[plan.operator().index].iter().map(|index| &self.rules[*index])
     }
 
+    /// The operators and expression classes that a pattern can match, or none if it can match any.
+    pub fn roots<'a>(&'a self, pattern: &'a Pattern) -> Option<Vec<&'a Name>> {
+        let (mut roots, mut entered, mut pending) = (Vec::new(), Vec::new(), vec![pattern]);
+        while let Some(pattern) = pending.pop() {
+            match pattern {
+                Pattern::Operator(operator, _) => roots.push(&self.operators[*operator].operator.name),
+                Pattern::Expression(class, _) => roots.push(class),
+                Pattern::Named(named, _) if entered.contains(named) => {}
+                Pattern::Named(named, _) => {
+                    entered.push(*named);
+                    pending.extend(self.patterns[*named].cases.iter().map(|(body, _)| &body.pattern));
+                }
+                Pattern::Bind(..) | Pattern::Either(_) => pending.extend(pattern.parts()),
+                _ => return None,
+            }
+        }
+        Some(roots)
+    }
+
     /// Whether a rule's pattern does not name the operator that it starts at.
     pub fn matches_any_operator(&self, rule: &Rule) -> bool {
-        self.rules_by_operator.iter().all(|rules| rules.iter().any(|index| std::ptr::eq(&self.rules[*index], rule)))
+        self.roots(&rule.body.pattern).is_none()
     }
 
     /// The rules in force.
@@ -103,6 +125,7 @@ pub enum RuleKind {
     Rewrite,
     Forbid,
     Optimizer,
+    Expect,
 }
 
 #[derive(Debug)]
@@ -124,6 +147,8 @@ pub struct Rule {
     pub retired: bool,
     /// Whether its pattern matches expressions, and not plans.
     pub on_expressions: bool,
+    /// For an `expect`, how many nodes of a plan must match.
+    pub expected: Option<RangeInclusive<u32>>,
     pub body: Body,
     pub result: Option<Term>,
 }
@@ -185,6 +210,30 @@ pub enum Pattern {
 
 /// Patterns by the position that they match.
 pub type Fields = Vec<(usize, Pattern)>;
+
+impl Pattern {
+    /// The patterns directly inside it.
+    pub fn parts(&self) -> Vec<&Pattern> {
+        match self {
+            Self::Any | Self::Variable(_) | Self::Constant(_) => Vec::new(),
+            Self::Bind(_, inner) | Self::Some(inner) | Self::Expression(_, inner) => vec![inner],
+            Self::Operator(_, fields) | Self::Named(_, fields) | Self::Parts(fields) => {
+                fields.iter().map(|(_, field)| field).collect()
+            }
+            Self::List(items, rest) => items.iter().map(|(_, item)| item).chain(rest.as_deref()).collect(),
+            Self::Either(choices) => choices.iter().collect(),
+        }
+    }
+
+    /// Whether it matches every value of its type.
+    pub fn matches_anything(&self) -> bool {
+        match self {
+            Self::Any | Self::Variable(_) => true,
+            Self::Bind(..) | Self::Parts(_) => self.parts().into_iter().all(Self::matches_anything),
+            _ => false,
+        }
+    }
+}
 
 #[derive(Debug)]
 pub struct Term {

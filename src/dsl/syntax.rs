@@ -1,5 +1,10 @@
 //! A rule file as it is written, before any name is resolved.
 
+use std::fmt::{self, Display};
+use std::ops::RangeInclusive;
+
+use itertools::Itertools;
+
 use crate::plan::{Phase, Value};
 use crate::source::Span;
 
@@ -42,6 +47,8 @@ pub enum Item {
     Group(Group),
     Rewrite(Rule),
     Forbid(Rule),
+    /// With the number of nodes that must match.
+    Expect(Rule, RangeInclusive<u32>),
     Disable(Vec<Word>),
 }
 
@@ -107,6 +114,24 @@ pub enum TypeName {
     List(Box<TypeName>),
     Tuple(Vec<TypeName>),
     Optional(Box<TypeName>),
+}
+
+impl Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.name.text(), self.ty)?;
+        self.default.iter().try_for_each(|default| write!(f, " = {}", default.span.text()))
+    }
+}
+
+impl Display for TypeName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Named(name) => f.write_str(name.text()),
+            Self::List(item) => write!(f, "[{item}]"),
+            Self::Tuple(parts) => write!(f, "({})", parts.iter().format(", ")),
+            Self::Optional(inner) => write!(f, "{inner}?"),
+        }
+    }
 }
 
 #[derive(Debug, Clone)]

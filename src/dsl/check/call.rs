@@ -1,5 +1,7 @@
 //! Checks calls of functions, and the construction of operators, records and expressions.
 
+use itertools::Itertools;
+
 use super::declarations::unknown;
 use super::pattern::no_such_field;
 use super::term::{MISTAKE, Typed};
@@ -84,7 +86,8 @@ impl Checker<'_> {
             let Some(position) = label.map_or((index < parameters.len()).then_some(index), by_name) else {
                 self.report(match label {
                     Some(label) => no_such_field(callee, label, parameters),
-                    None => Problem::at(&term.span, format!("{} takes {} arguments", callee.text(), parameters.len())),
+                    None => Problem::at(&term.span, format!("this is one argument too many for {}", callee.text()))
+                        .help(signature(callee, parameters)),
                 });
                 continue;
             };
@@ -100,11 +103,16 @@ impl Checker<'_> {
         let complete = parameters.iter().zip(given).map(|(parameter, term)| {
             if term.is_none() && parameter.default.is_none() && all_placed {
                 let message = format!("{} needs `{}: {}`", callee.text(), parameter.name, parameter.ty);
-                self.report(Problem::at(callee, message));
+                self.report(Problem::at(callee, message).help(signature(callee, parameters)));
             }
             let default = || TermKind::Constant(parameter.default.clone().unwrap_or_default());
             term.unwrap_or_else(|| Term { kind: default(), span: callee.clone() })
         });
         (complete.collect(), generic)
     }
+}
+
+fn signature(callee: &Word, parameters: &[Field]) -> String {
+    let parameters = parameters.iter().map(|parameter| format!("{}: {}", parameter.name, parameter.ty));
+    format!("it is {}({})", callee.text(), parameters.format(", "))
 }

@@ -7,7 +7,7 @@ use foldhash::fast::FixedState;
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
-use super::{Unit, types};
+use super::{MAX_PROBLEMS, MAX_VARIABLES, Unit, types};
 use crate::catalog;
 use crate::dsl::syntax::{Body, Clause, Item, Parameter, Pattern, PatternKind, Term, TermKind, TypeName, Word};
 use crate::plan::{self, Field, Type, Value};
@@ -64,11 +64,15 @@ pub struct Declarations<'a> {
 }
 
 impl<'a> Declarations<'a> {
-    pub fn collect(units: &'a [Unit], prices: &BTreeMap<String, f64>, problems: &mut Vec<Problem>) -> Self {
+    pub fn collect(units: &'a [Arc<Unit>], prices: &BTreeMap<String, f64>, problems: &mut Vec<Problem>) -> Self {
         let mut declared = Self { prices: prices.clone(), ..Self::default() };
         let items = in_force(units, problems);
         items.iter().for_each(|item| declared.name_type(item, problems));
-        items.iter().for_each(|item| declared.add(item, problems));
+        for item in items {
+            if problems.len() < MAX_PROBLEMS {
+                declared.add(item, problems);
+            }
+        }
         declared
     }
 
@@ -112,7 +116,10 @@ impl<'a> Declarations<'a> {
 
     fn fields(&self, parameters: &[Parameter], problems: &mut Vec<Problem>) -> Vec<Field> {
         let mut fields: Vec<Field> = Vec::new();
-        for Parameter { name, ty, default } in parameters {
+        if let Some(extra) = parameters.get(MAX_VARIABLES) {
+            problems.push(Problem::at(&extra.name, format!("there can be at most {MAX_VARIABLES} fields")));
+        }
+        for Parameter { name, ty, default } in parameters.iter().take(MAX_VARIABLES) {
             if fields.iter().any(|field| field.name == name.text()) {
                 problems.push(Problem::at(name, format!("`{}` is declared twice", name.text())));
             }
@@ -197,7 +204,7 @@ pub fn declared_twice(name: &Word, first: &Word) -> Problem {
 }
 
 /// The declarations that count. A user's replaces a built-in one of the same name; a pattern may have several cases.
-fn in_force<'a>(units: &'a [Unit], problems: &mut Vec<Problem>) -> Vec<&'a Item> {
+fn in_force<'a>(units: &'a [Arc<Unit>], problems: &mut Vec<Problem>) -> Vec<&'a Item> {
     let mut seen: HashMap<(&str, &str), (&Word, bool)> = HashMap::default();
     let mut kept = Vec::new();
     let users_first = units.iter().filter(|unit| !unit.built_in).chain(units.iter().filter(|unit| unit.built_in));

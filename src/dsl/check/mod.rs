@@ -9,6 +9,7 @@ mod term;
 mod types;
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use declarations::Declarations;
 use itertools::Itertools;
@@ -16,15 +17,22 @@ use itertools::Itertools;
 use super::program::{Function, NamedPattern, RuleSet, Slot};
 use super::syntax::{Item, Word};
 use crate::plan::Type;
-use crate::source::{Problem, Problems, Span};
+use crate::source::{Problem, Problems, Source, Span};
+
+/// Checking gives up after this many problems.
+const MAX_PROBLEMS: usize = 100;
+/// The most fields of a declaration, and the most variables in scope.
+const MAX_VARIABLES: usize = 1000;
 
 /// A parsed rule file.
+#[derive(Debug)]
 pub struct Unit {
+    pub source: Source,
     pub items: Vec<Item>,
     pub built_in: bool,
 }
 
-pub fn check(units: &[Unit], prices: BTreeMap<String, f64>) -> Result<RuleSet, Problems> {
+pub fn check(units: &[Arc<Unit>], prices: BTreeMap<String, f64>) -> Result<RuleSet, Problems> {
     let mut problems = Vec::new();
     let declared = Declarations::collect(units, &prices, &mut problems);
     let mut checker = Checker { declared: &declared, problems, variables: Vec::new(), frame: 0 };
@@ -35,7 +43,7 @@ pub fn check(units: &[Unit], prices: BTreeMap<String, f64>) -> Result<RuleSet, P
 
     let place = |problem: &Problem| problem.span().map(|span| (span.source.name.clone(), span.range.start));
     let problems = checker.problems.into_iter().unique_by(|problem| (place(problem), problem.message.clone()));
-    let problems = problems.sorted_by_key(place).collect_vec();
+    let problems = problems.take(MAX_PROBLEMS).sorted_by_key(place).collect_vec();
     if !problems.is_empty() {
         return Err(Problems(problems));
     }
@@ -43,6 +51,7 @@ pub fn check(units: &[Unit], prices: BTreeMap<String, f64>) -> Result<RuleSet, P
     let function_index = declared.functions.keys().enumerate().map(|(index, name)| ((*name).into(), index)).collect();
     let mut rule_set =
         RuleSet { operators, functions, patterns, rules, prices, operator_index, function_index, ..RuleSet::default() };
+    rule_set.sources = units.iter().map(|unit| unit.source.clone()).collect();
     rule_set.rules_by_operator = rule::index_by_operator(&rule_set);
     Ok(rule_set)
 }
@@ -67,6 +76,10 @@ struct Checker<'a> {
 impl Checker<'_> {
     fn report(&mut self, problem: Problem) {
         self.problems.push(problem);
+    }
+
+    fn has_given_up(&self) -> bool {
+        self.problems.len() >= MAX_PROBLEMS
     }
 
     fn expect(&mut self, span: &Span, found: &Type, expected: &Type) {

@@ -1,7 +1,9 @@
 //! Checks patterns, and binds their variables.
 
+use itertools::Itertools;
+
 use super::declarations::unknown;
-use super::{Checker, types};
+use super::{Checker, MAX_VARIABLES, types};
 use crate::dsl::program::{Fields, Pattern};
 use crate::dsl::syntax::{self, PatternKind, Word};
 use crate::plan::{Field, Type};
@@ -13,10 +15,7 @@ impl Checker<'_> {
     pub(super) fn pattern(&mut self, pattern: &syntax::Pattern, subject: &Type) -> Pattern {
         let start = self.variables.len();
         let checked = self.part(pattern, subject);
-        let bound = &self.variables[start..];
-        let repeated =
-            bound.iter().enumerate().find(|(at, one)| bound[..*at].iter().any(|other| other.name == one.name));
-        if let Some((_, variable)) = repeated {
+        if let Some(variable) = self.variables[start..].iter().duplicates_by(|variable| &variable.name).next() {
             self.report(Problem::at(&pattern.span, format!("this pattern binds `{}` twice", variable.name)));
         }
         checked
@@ -25,6 +24,11 @@ impl Checker<'_> {
     fn part(&mut self, pattern: &syntax::Pattern, subject: &Type) -> Pattern {
         let span = &pattern.span;
         match &pattern.kind {
+            _ if self.has_given_up() => Pattern::Any,
+            _ if self.variables.len() > MAX_VARIABLES => {
+                self.report(Problem::at(span, format!("there can be at most {MAX_VARIABLES} variables in scope")));
+                Pattern::Any
+            }
             PatternKind::Constant(value) => {
                 self.can_match(span, &types::of_constant(value), subject);
                 Pattern::Constant(value.clone())
@@ -70,8 +74,14 @@ impl Checker<'_> {
         } else if let Some((member, ty)) = self.declared.member(name) {
             self.can_match(name, &ty, subject);
             Pattern::Constant(member)
-        } else if matches!(subject.required(), Type::Named(_)) {
-            self.report(unknown("name", name, self.declared.members.keys().copied()));
+        } else if let Type::Named(ty) = subject.required()
+            && let Some(members) = self.declared.enums.get(ty.as_str())
+        {
+            let members = members.iter().map(Word::text);
+            let problem = Problem::at(name, format!("`{}` is not a {ty}", name.text()));
+            self.report(
+                problem.help(format!("its members are: {}", members.clone().join(", "))).suggest(name.text(), members),
+            );
             Pattern::Any
         } else {
             self.apply(name, &[], subject)
@@ -178,7 +188,7 @@ impl Checker<'_> {
 pub(super) fn no_such_field(owner: &Word, name: &Span, fields: &[Field]) -> Problem {
     let names = fields.iter().map(|field| field.name.as_str());
     Problem::at(name, format!("{} has no field `{}`", owner.text(), name.text()))
-        .help(format!("its fields are: {}", names.clone().collect::<Vec<_>>().join(", ")))
+        .help(format!("its fields are: {}", names.clone().join(", ")))
         .suggest(name.text(), names)
 }
 

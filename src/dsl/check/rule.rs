@@ -1,25 +1,32 @@
 //! Checks rules, settles which are in force, and puts them in order.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::declarations::{declared_twice, unknown};
 use super::{Checker, Unit};
-use crate::dsl::program::{Body, Pattern, Rule, RuleKind, RuleSet, Step};
+use crate::dsl::program::{Body, Rule, RuleKind, RuleSet, Step};
 use crate::dsl::syntax::{self, Group, Item, Word, documentation};
 use crate::plan::Type;
 use crate::source::Problem;
 
 impl Checker<'_> {
-    pub(super) fn rules(&mut self, units: &[Unit]) -> Vec<Rule> {
+    pub(super) fn rules(&mut self, units: &[Arc<Unit>]) -> Vec<Rule> {
         let mut rules: Vec<(Rule, &Word)> = Vec::new();
-        let mut disabled = Vec::new();
+        let (mut expectations, mut disabled) = (Vec::new(), Vec::new());
         for (item, built_in) in units.iter().flat_map(|unit| unit.items.iter().map(|item| (item, unit.built_in))) {
             let (kind, group, members) = match item {
                 Item::Group(group) if group.is_optimizer => (RuleKind::Optimizer, Some(group), &group.rules[..]),
                 Item::Group(group) => (RuleKind::Strategy, Some(group), &group.rules[..]),
                 Item::Rewrite(rule) => (RuleKind::Rewrite, None, std::slice::from_ref(rule)),
                 Item::Forbid(rule) => (RuleKind::Forbid, None, std::slice::from_ref(rule)),
+                Item::Expect(rule, count) => {
+                    let expected = Some(count.clone());
+                    expectations.push(Rule { expected, ..self.rule(rule, RuleKind::Expect, None, built_in) });
+                    continue;
+                }
                 Item::Disable(names) => {
                     disabled.extend(names);
                     continue;
@@ -29,6 +36,7 @@ impl Checker<'_> {
             rules.extend(members.iter().map(|rule| (self.rule(rule, kind, group, built_in), &rule.name)));
         }
         let mut rules = self.arrange(rules);
+        rules.append(&mut expectations);
         for name in disabled {
             let named = rules.iter_mut().filter(|rule| rule.name == name.text() || rule.group == name.text());
             if named.map(|rule| rule.retired = true).count() == 0 {
@@ -84,6 +92,7 @@ impl Checker<'_> {
             built_in,
             retired: false,
             on_expressions: subject == Type::Expr,
+            expected: None,
             body,
             result,
         }
@@ -133,25 +142,11 @@ impl Checker<'_> {
 pub(super) fn index_by_operator(rule_set: &RuleSet) -> Vec<Vec<usize>> {
     let mut index = vec![Vec::new(); rule_set.operators.len()];
     for (position, rule) in rule_set.rules.iter().enumerate().filter(|(_, rule)| !rule.on_expressions) {
-        let operators =
-            roots(rule_set, &rule.body.pattern, &mut Vec::new()).unwrap_or_else(|| (0..index.len()).collect());
+        let operators = match rule_set.roots(&rule.body.pattern) {
+            Some(names) => names.into_iter().filter_map(|name| rule_set.operator_index.get(name).copied()).collect(),
+            None => (0..index.len()).collect_vec(),
+        };
         operators.into_iter().unique().for_each(|operator| index[operator].push(position));
     }
     index
-}
-
-/// The operators that a pattern can match, or none if it can match any.
-fn roots(rule_set: &RuleSet, pattern: &Pattern, entered: &mut Vec<usize>) -> Option<Vec<usize>> {
-    let choices: Vec<&Pattern> = match pattern {
-        Pattern::Operator(operator, _) => return Some(vec![*operator]),
-        Pattern::Named(named, _) if entered.contains(named) => Vec::new(),
-        Pattern::Named(named, _) => {
-            entered.push(*named);
-            rule_set.patterns[*named].cases.iter().map(|(body, _)| &body.pattern).collect()
-        }
-        Pattern::Bind(_, inner) => vec![inner],
-        Pattern::Either(choices) => choices.iter().collect(),
-        _ => return None,
-    };
-    choices.into_iter().try_fold(Vec::new(), |all, choice| Some([all, roots(rule_set, choice, entered)?].concat()))
 }

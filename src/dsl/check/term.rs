@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::declarations::unknown;
 use super::{Checker, types};
+use crate::dsl::functions;
 use crate::dsl::program::{Arm, Generator, Pattern, Term, TermKind};
 use crate::dsl::syntax::{self, Infix, TermKind as Written, Word};
 use crate::plan::{Type, Value};
@@ -42,6 +43,7 @@ impl Checker<'_> {
 
     fn kind(&mut self, term: &syntax::Term) -> Typed {
         match &term.kind {
+            _ if self.has_given_up() => MISTAKE,
             Written::Constant(value) => (TermKind::Constant(value.clone()), types::of_constant(value)),
             Written::Format(parts) => {
                 (TermKind::Format(parts.iter().map(|part| self.term(part).0).collect()), Type::Text)
@@ -96,8 +98,19 @@ impl Checker<'_> {
         if let Some((member, ty)) = self.declared.member(name) {
             return (TermKind::Constant(member), ty);
         }
+        let (declared, text) = (self.declared, name.text());
         let variables = self.variables.iter().map(|variable| variable.name.as_str());
-        self.report(unknown("name", name, variables.chain(self.declared.members.keys().copied())));
+        let problem = unknown("name", name, variables.clone().chain(declared.members.keys().copied()));
+        let callable = declared.functions.contains_key(text) || declared.operators.contains_key(text);
+        let known = variables.unique().join(", ");
+        self.report(match problem.help {
+            Some(_) => problem,
+            None if callable || functions::lookup(text).is_some() => {
+                problem.help(format!("to call it, write `{text}(...)`"))
+            }
+            None if known.is_empty() => problem,
+            None => problem.help(format!("the variables here are: {known}")),
+        });
         MISTAKE
     }
 

@@ -5,13 +5,19 @@ use std::fmt::{self, Display};
 use itertools::Itertools;
 
 use super::{Evaluated, Evaluator, Standing};
-use crate::dsl::program::{Term, TermKind};
+use crate::dsl::Context;
+use crate::dsl::program::{Rule, Term, TermKind};
 use crate::dsl::syntax::{GuardKind, Infix};
 use crate::plan::Value;
 use crate::source::Span;
 
 /// How far into users' functions the evidence for a verdict is followed.
 const MAX_EVIDENCE_DEPTH: u32 = 4;
+
+/// Is told of every use of a rule set's rules, on whichever thread.
+pub trait Observer: fmt::Debug + Send + Sync {
+    fn observe(&self, cx: &Context, rule: &Rule, subject: &Value, attempts: Vec<Attempt>);
+}
 
 /// One way through a rule, from a match of its pattern to a result or a refusal.
 #[derive(Debug, Clone)]
@@ -32,14 +38,10 @@ pub struct Verdict {
 
 impl Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "`{}` {}", one_line(&self.span), if self.holds { "holds" } else { "fails" })?;
+        write!(f, "`{}` {}", self.span.one_line(), if self.holds { "holds" } else { "fails" })?;
         let values = self.values.iter().unique().map(|(term, value)| format!("{term} = {value}")).join(", ");
         if values.is_empty() { Ok(()) } else { write!(f, ": {values}") }
     }
-}
-
-fn one_line(span: &Span) -> String {
-    span.text().split_whitespace().join(" ")
 }
 
 #[derive(Default)]
@@ -111,7 +113,7 @@ impl<'a> Evaluator<'a> {
     }
 
     fn quote(&self, term: &'a Term, frame: &mut [Value], values: &mut Vec<(String, String)>) {
-        let written = one_line(&term.span);
+        let written = term.span.one_line();
         let value = self.term(term, frame).ok().map(|value| self.cx.show(&value));
         let telling = |value: &String| !matches!(term.kind, TermKind::Constant(_)) && *value != written;
         values.extend(value.filter(telling).map(|value| (written, value)));

@@ -7,7 +7,7 @@ mod term;
 
 use std::cell::RefCell;
 
-pub use evidence::{Attempt, Verdict};
+pub use evidence::{Attempt, Observer, Verdict};
 pub use rule::{Ask, Firing, Standing};
 use smallvec::SmallVec;
 

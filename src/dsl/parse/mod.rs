@@ -1,25 +1,25 @@
 //! Rule text to [`syntax`](super::syntax).
 
+mod error;
 mod term;
 
 use itertools::Itertools;
 use pest::Parser as _;
-use pest::error::{ErrorVariant, InputLocation};
 
 use super::syntax::{self, Body, Clause, Direction, Group, GuardKind, Item, Parameter, Step, TypeName};
 use crate::plan::Phase;
 use crate::source::{Problem, Source, Span};
 
 /// The largest rule file.
-pub const MAX_RULE_BYTES: usize = 4 << 20;
-/// The deepest nesting of terms, patterns and types.
+pub const MAX_RULE_BYTES: usize = 1 << 20;
+/// The deepest nesting of terms, patterns and types. The grammar's `deeper` has the same limit.
 pub const MAX_RULE_NESTING: usize = 200;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "../grammar/rules.pest"]
 pub struct Grammar;
 
-type Pair<'a> = pest::iterators::Pair<'a, Rule>;
+pub type Pair<'a> = pest::iterators::Pair<'a, Rule>;
 type Parsed<T> = Result<T, Problem>;
 
 pub fn parse(source: &Source) -> Parsed<Vec<Item>> {
@@ -32,51 +32,13 @@ pub fn tokens(source: &Source) -> Parsed<pest::iterators::Pairs<'_, Rule>> {
     if source.text.len() > MAX_RULE_BYTES {
         return Err(Problem::new(format!("{} is larger than {} MiB", source.name, MAX_RULE_BYTES >> 20)));
     }
-    Grammar::parse(Rule::file, &source.text).map_err(|error| syntax_error(source, &error))
+    Grammar::parse(Rule::file, &source.text).map_err(|_| error::explain(source))
 }
 
-fn syntax_error(source: &Source, error: &pest::error::Error<Rule>) -> Problem {
-    let (InputLocation::Pos(start) | InputLocation::Span((start, _))) = error.location;
-    let rest = &source.text[start..];
-    let word = rest.split(|letter: char| !letter.is_alphanumeric() && letter != '_').next().unwrap_or_default();
-    let length = word.len().max(rest.chars().next().map_or(0, char::len_utf8));
-    let span = source.span(start..start + length);
-    let ErrorVariant::ParsingError { positives, .. } = &error.variant else {
-        return Problem::at(&span, format!("syntax error: {}", error.variant.message()));
-    };
-    let found = match span.text() {
-        "" => "end of file".to_owned(),
-        "\n" => "end of line".to_owned(),
-        text => format!("`{text}`"),
-    };
-    let expected: Vec<String> = positives.iter().filter_map(describe).unique().collect();
-    let problem = Problem::at(&span, format!("syntax error: unexpected {found}"));
-    let problem = match expected.is_empty() {
-        true => problem.help("a bracket, a comma or `=>` may be missing before this"),
-        false => problem.help(format!("expected {}, or punctuation that is missing before this", expected.join(", "))),
-    };
-    let keywords = Rule::all_rules().iter().filter_map(keyword).collect_vec();
-    problem.suggest(word, keywords.iter().map(String::as_str).filter(|keyword| word.len() > 2 && *keyword != word))
-}
-
-/// The word that a `kw_` rule matches.
-pub fn keyword(rule: &Rule) -> Option<String> {
-    format!("{rule:?}").strip_prefix("kw_").map(str::to_owned)
-}
-
-fn describe(rule: &Rule) -> Option<String> {
-    let description = match rule {
-        Rule::kw_matches => return None,
-        Rule::name | Rule::rule_name => "a name",
-        Rule::term | Rule::call => "a value",
-        Rule::pattern | Rule::body | Rule::named => "a pattern",
-        Rule::type_name => "a type",
-        Rule::parameter | Rule::parameters => "a list of fields",
-        Rule::rank => "a number",
-        Rule::EOI | Rule::function => "a declaration",
-        other => return keyword(other).map(|keyword| format!("`{keyword}`")),
-    };
-    Some(description.to_owned())
+/// Every keyword of the language.
+pub fn keywords() -> impl Iterator<Item = String> {
+    let named = Rule::all_rules().iter().filter_map(|rule| format!("{rule:?}").strip_prefix("kw_").map(str::to_owned));
+    named.chain(["and", "or", "not", "true", "false", "always", "never"].map(str::to_owned))
 }
 
 /// The children of a parse node, taken in order.
@@ -130,7 +92,7 @@ impl Reader<'_> {
     fn nested<T>(&self, span: &Span, levels: usize, read: impl FnOnce() -> Parsed<T>) -> Parsed<T> {
         let outer = self.depth.replace(self.depth.get() + levels);
         if self.depth.get() > MAX_RULE_NESTING {
-            return Err(Problem::at(span, format!("this is nested more than {MAX_RULE_NESTING} deep")));
+            return Err(error::too_deep(span));
         }
         let result = read();
         self.depth.set(outer);
@@ -142,6 +104,10 @@ impl Reader<'_> {
         match kind {
             Rule::rewrite => return self.rule(pair).map(Item::Rewrite),
             Rule::forbid => return self.rule(pair).map(Item::Forbid),
+            Rule::expectation => {
+                let count = quantity(Parts::of(pair.clone()).after_keyword());
+                return self.rule(pair).map(|rule| Item::Expect(rule, count));
+            }
             _ => {}
         }
         let mut parts = Parts::of(pair);
@@ -224,7 +190,9 @@ impl Reader<'_> {
     fn rule(&self, pair: Pair) -> Parsed<syntax::Rule> {
         let span = self.span(&pair);
         let mut parts = Parts::of(pair);
-        let (name, body) = (self.span(&parts.after_keyword()), self.body(parts.take())?);
+        parts.take();
+        parts.take_if(Rule::quantity);
+        let (name, body) = (self.span(&parts.take()), self.body(parts.take())?);
         Ok(syntax::Rule { name, span, body, result: self.optional_term(parts.0.next())? })
     }
 
@@ -256,6 +224,17 @@ impl Reader<'_> {
             _ => GuardKind::When,
         };
         Ok(Step::Guard(kind, self.terms(parts.0)?))
+    }
+}
+
+fn quantity(pair: Pair) -> std::ops::RangeInclusive<u32> {
+    let mut parts = Parts::of(pair);
+    parts.take_if(Rule::kw_at);
+    match (parts.take().as_rule(), parts.0.next().map_or(0, rank)) {
+        (Rule::kw_some, _) => 1..=u32::MAX,
+        (Rule::kw_least, least) => least..=u32::MAX,
+        (Rule::kw_most, most) => 0..=most,
+        (_, exact) => exact..=exact,
     }
 }
 
