@@ -18,7 +18,8 @@ object Driver {
     System.setOut(System.err)
     ProcessHandle.current.parent.ifPresent(_.onExit.thenRun(() => System.exit(1)))
     wire.settingKeys
-    val driver = new Driver(SparkSession.builder().getOrCreate(), wire)
+    Planner.use(wire)
+    val driver = new Driver(SparkSession.builder().withExtensions(new Extension).getOrCreate(), wire)
     try while (true) driver.obey(wire.receive())
     catch { case _: EOFException => System.exit(0) }
   }
@@ -27,7 +28,8 @@ object Driver {
 private final class Driver(session: SparkSession, wire: Wire) {
   def obey(message: JsonNode): Unit = {
     val command = message.required("Command")
-    try wire.send("Done", withSettings(command.get("settings"))(perform(command.get("action").asText, command.get("sql").asText)))
+    val (action, sql) = (command.get("action").asText, command.get("sql").asText)
+    try wire.send("Done", withSettings(command.get("settings"))(perform(action, sql)))
     catch {
       case error @ (NonFatal(_) | _: StackOverflowError) =>
         wire.send("Failed", Option(error.getMessage).getOrElse(error.toString))
@@ -37,19 +39,23 @@ private final class Driver(session: SparkSession, wire: Wire) {
   private def perform(action: String, sql: String): Any = session.withActive {
     action match {
       case "Execute" => session.sql(sql).collect(); None
-      case "Capture" => wire.ask(new CapturedQuery(session, unexecuted(sql).optimizedPlan), "Plan"); None
+      case "Capture" => wire.ask(new CapturedQuery(session, unexecuted(sql).optimizedPlan), Map.empty); None
       case "Estimate" | "Count" => NodeCounts(unexecuted(sql), run = action == "Count")
       case "Explain" => unexecuted(sql).executedPlan.toString
+      case "IsCommand" => planned(sql).analyzed.exists(_.isInstanceOf[Command])
+      case "Run" => Execution.run(session, sql, progress => wire.send("Progress", progress))
     }
   }
 
+  private def planned(sql: String): QueryExecution = planned(session.sessionState.sqlParser.parsePlan(sql))
+
+  private def planned(plan: LogicalPlan) = session.sessionState.executePlan(plan, CommandExecutionMode.SKIP)
+
   /** Spark plans the query of a CTAS only while it runs the command, so that query stands for the command. */
   private def unexecuted(sql: String): QueryExecution = {
-    val state = session.sessionState
-    val whole = state.executePlan(state.sqlParser.parsePlan(sql), CommandExecutionMode.SKIP)
+    val whole = planned(sql)
     (whole.analyzed, whole.analyzed.innerChildren) match {
-      case (command: Command, Seq(query: LogicalPlan)) if command.children.isEmpty =>
-        state.executePlan(query, CommandExecutionMode.SKIP)
+      case (command: Command, Seq(query: LogicalPlan)) if command.children.isEmpty => planned(query)
       case _ => whole
     }
   }

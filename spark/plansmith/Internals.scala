@@ -1,8 +1,11 @@
 package org.apache.spark.sql.plansmith
 
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
+import org.apache.spark.sql.catalyst.optimizer.NormalizeFloatingNumbers
+import org.apache.spark.sql.classic.SparkSession
 import org.apache.spark.sql.execution.datasources.DataSourceStrategy
 import org.apache.spark.sql.sources.BaseRelation
+import org.apache.spark.util.Utils
 
 /** The parts of Spark that only its own package may call. */
 object Internals {
@@ -12,4 +15,11 @@ object Internals {
   /** Spells each column as the table does. */
   def normalize(expressions: Seq[Expression], columns: Seq[Attribute]): Seq[Expression] =
     DataSourceStrategy.normalizeExprs(expressions, columns)
+
+  /** Makes -0.0 equal to 0.0, and every NaN equal, for hashing. */
+  def normalizeFloats(key: Expression): Expression = NormalizeFloatingNumbers.normalize(key)
+
+  def cloneSession(session: SparkSession): SparkSession = session.cloneSession()
+
+  def loadClass(name: String): Class[_] = Utils.classForName[Any](name)
 }

@@ -56,13 +56,15 @@ final class Operators(query: CapturedQuery) {
         "variant" -> query.variant(node.getClass, hidden))
   }
 
-  /** `SHUFFLE_HASH` becomes `ShuffleHash`. */
-  private def hint(hint: Option[HintInfo]): Option[Symbol] = hint.flatMap(_.strategy).map { strategy =>
-    Symbol(Functions.className(strategy).split('_').map(_.toLowerCase(java.util.Locale.ROOT).capitalize).mkString)
-  }
+  private def hint(hint: Option[HintInfo]) = hint.flatMap(_.strategy).map(Operators.hintName).map(Symbol(_))
 }
 
 object Operators {
+
+  /** `SHUFFLE_HASH` becomes `ShuffleHash`. */
+  def hintName(hint: JoinStrategyHint): String =
+    Functions.className(hint).split('_').map(_.toLowerCase(java.util.Locale.ROOT).capitalize).mkString
+
   /** With their names in snake case. */
   def constructorFields(node: Product): Seq[(String, Any)] = {
     val names = node.productElementNames.map(_.replaceAll("([a-z0-9])([A-Z])", "$1_$2"))

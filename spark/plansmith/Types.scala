@@ -1,5 +1,6 @@
 package plansmith
 
+import com.fasterxml.jackson.databind.JsonNode
 import org.apache.spark.sql.catalyst.expressions.{RowOrdering, UnsafeRow}
 import org.apache.spark.sql.types._
 
@@ -24,6 +25,19 @@ object Types {
     case _ => plain.getOrElse(dataType, tagged("Other", Map(
       "name" -> dataType.simpleString, "size" -> dataType.defaultSize,
       "orderable" -> RowOrdering.isOrderable(dataType), "mutable" -> UnsafeRow.isMutable(dataType))))
+  }
+
+  /** A type whose record leaves something out is looked for among those that the query holds. */
+  def read(json: JsonNode, known: => Iterator[DataType]): DataType = json match {
+    case Tagged("Decimal", digits) => DecimalType(digits.get(0).asInt, digits.get(1).asInt)
+    case Tagged("Array", element) => ArrayType(read(element, known))
+    case Tagged("Struct", fields) => StructType(fields.items.map { field =>
+      StructField(field.get("name").asText, read(field.get("data_type"), known), field.get("nullable").asBoolean)
+    })
+    case _ =>
+      plain.collectFirst { case (dataType, name) if name == json.asText => dataType }
+        .orElse(known.find(dataType => mapper.valueToTree[JsonNode](write(dataType)) == json))
+        .getOrElse(throw new PlansmithException(s"cannot build the type $json"))
   }
 
   def fields(struct: StructType): Seq[Any] =

@@ -28,32 +28,38 @@ object Json {
   implicit class Reading(private val node: JsonNode) extends AnyVal {
     def items: List[JsonNode] = node.elements.asScala.toList
     def pairs: List[(String, JsonNode)] = node.properties.asScala.toList.map(pair => pair.getKey -> pair.getValue)
-    def optional: Option[JsonNode] = Option(node).filterNot(_.isNull)
+    def unlessNull: Option[JsonNode] = Option(node).filterNot(_.isNull)
   }
 }
 
 /** A conversation with the planner, one JSON message a line. `src/spark/wire.rs` defines the messages. */
-final class Wire(input: InputStream, output: OutputStream) {
+class Wire(input: InputStream, output: OutputStream) {
   import Json._
 
   private val reader = new BufferedReader(new InputStreamReader(input, UTF_8))
   private val writer = new BufferedOutputStream(output)
 
   /** The keys of the settings that planning reads. They are the planner's first message. */
-  lazy val settingKeys: List[String] = receive().required("Hello").items.map(_.asText)
+  lazy val settingKeys: List[String] = receive().path("Hello").items.map(_.asText)
 
   def send(variant: String, contents: Any, payload: Array[Byte] = Array.empty): Unit = synchronized {
-    writer.write(mapper.writeValueAsBytes(tagged(variant, contents)))
-    writer.write('\n')
-    writer.write(payload)
-    writer.flush()
+    val line = mapper.writeValueAsBytes(tagged(variant, contents))
+    waiting {
+      writer.write(line)
+      writer.write('\n')
+      writer.write(payload)
+      writer.flush()
+    }
   }
 
+  /** Surrounds each use of a pipe, which blocks for as long as the planner is silent. */
+  protected def waiting[A](onPipe: => A): A = onPipe
+
   def receive(): JsonNode =
-    mapper.readTree(Option(reader.readLine()).getOrElse(throw new EOFException("the planner stopped")))
+    mapper.readTree(Option(waiting(reader.readLine())).getOrElse(throw new EOFException("the planner stopped")))
 
   /** Sends a query, serves the planner's reads of the query's files, and returns its answer. */
-  def ask(query: CapturedQuery, purpose: Any): JsonNode = {
+  def ask(query: CapturedQuery, purpose: Map[String, Any]): JsonNode = {
     lazy val hadoop = query.session.sessionState.newHadoopConf()
     @tailrec def answer(): JsonNode = receive() match {
       case Tagged("Answer", answer) => answer
@@ -63,9 +69,9 @@ final class Wire(input: InputStream, output: OutputStream) {
           case Failure(error) => send("Failed", error.toString)
         }
         answer()
-      case _ => throw new IllegalStateException("the planner's message makes no sense")
+      case _ => throw new PlansmithException("the planner's answer makes no sense")
     }
-    send("Query", query.message(settingKeys) + ("purpose" -> purpose))
+    send("Query", query.message(settingKeys) ++ purpose)
     answer()
   }
 

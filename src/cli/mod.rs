@@ -1,7 +1,13 @@
 //! The command line: one file for each command.
 
+mod capture;
 mod explain;
 mod options;
+mod parity;
+mod run;
+mod serve;
+mod spark;
+mod verify;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -20,6 +26,20 @@ struct Arguments {
 enum Command {
     /// Print a query's physical plan
     Explain(explain::Explain),
+    /// Save Spark's optimized logical plan of each query as a plan file
+    Capture(capture::Capture),
+    /// Compare `--pick first` with Spark's own plans
+    Parity(parity::Parity),
+    /// Run a query on Spark with the chosen plan
+    Run(run::Run),
+    /// Check on Spark that the rules do not change any query's rows
+    Verify(verify::Verify),
+    /// Build the Spark extension
+    #[command(subcommand)]
+    Spark(spark::Spark),
+    /// Answer the Spark extension on standard input and output
+    #[command(hide = true)]
+    Serve,
 }
 
 /// How a command that had good input ended. Bad input is an error, and exits with 2.
@@ -36,6 +56,12 @@ pub fn main() -> ExitCode {
     let _ = rayon::ThreadPoolBuilder::new().stack_size(crate::DEEP_STACK_BYTES).build_global();
     let outcome = crate::with_deep_stack(|| match arguments.command {
         Command::Explain(command) => command.run(),
+        Command::Capture(command) => command.run(),
+        Command::Parity(command) => command.run(),
+        Command::Run(command) => command.run(),
+        Command::Verify(command) => command.run(),
+        Command::Spark(command) => command.run(),
+        Command::Serve => serve::run(),
     });
     ExitCode::from(outcome.map_or_else(
         |report| {

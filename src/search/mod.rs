@@ -9,6 +9,7 @@ use std::rc::Rc;
 
 pub use choice::{Choice, Planned};
 use indexmap::IndexMap;
+pub use no_plan::FORBIDDEN_BY;
 
 use crate::dsl::Context;
 use crate::memo::Memo;

@@ -1,10 +1,17 @@
-//! Real Spark: finding it, building the Scala side, and talking to it.
+//! Real Spark: finding it, building the Scala side, talking to it, and having it run chosen plans.
 
+pub mod execution;
 mod installation;
 mod jar;
 pub mod parity;
+pub mod race;
+mod replay;
+mod service;
 mod session;
-pub mod wire;
+mod wire;
 
+pub use execution::Execution;
 pub use installation::Installation;
+pub use service::{Planner, Reply, serve};
 pub use session::{Launch, NodeCount, Session};
+pub use wire::Wire;

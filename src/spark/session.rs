@@ -4,12 +4,13 @@ use std::fs::{self, File};
 use std::io;
 use std::process::{Child, Stdio};
 
+use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
-use super::Installation;
 use super::wire::{Action, Answer, Incoming, Outgoing, Wire};
+use super::{Execution, Installation, Planner};
 use crate::plan::file::PlanFile;
 use crate::source::{Problem, Source, Span};
 use crate::sql_script::{QueryScript, statements};
@@ -95,6 +96,32 @@ impl Session {
         self.command(Action::Explain, statement, settings, |_| Answer::Keep)
     }
 
+    /// Refuses a statement that is not safe to run more than once.
+    pub fn require_read_only(&mut self, query: &QueryScript) -> Result<(), Problem> {
+        match self.command(Action::IsCommand, &query.statement, &query.pairs().collect_vec(), |_| Answer::Keep)? {
+            true => Err(Problem::at(&query.statement, "comparing plans would run this command several times")
+                .help("compare the query inside it")),
+            false => Ok(()),
+        }
+    }
+
+    /// Runs a query as `planner` chooses, or else as Spark does. The query's own settings override `settings`.
+    pub fn run(
+        &mut self,
+        query: &QueryScript,
+        settings: &[(String, String)],
+        planner: Option<&Planner>,
+    ) -> Result<Execution, Problem> {
+        let mode = ("spark.plansmith.mode".into(), if planner.is_some() { "on" } else { "off" }.into());
+        let settings = settings.iter().cloned().chain(query.pairs()).chain([mode]).collect_vec();
+        let style = ProgressStyle::with_template("{bar:40} {pos}/{len} tasks, {elapsed}").expect("a valid template");
+        self.wire.progress = ProgressBar::new(0).with_style(style);
+        let answer = |file| planner.map_or(Answer::Keep, |planner| planner.answer(&file));
+        let execution = self.command(Action::Run, &query.statement, &settings, answer);
+        std::mem::replace(&mut self.wire.progress, ProgressBar::hidden()).finish_and_clear();
+        execution
+    }
+
     /// Each node of the query's optimized plan, parents first. With `run`, and AQE off, they have their real rows.
     pub fn node_counts(&mut self, query: &QueryScript, run: bool) -> Result<Vec<NodeCount>, Problem> {
         let action = if run { Action::Count } else { Action::Estimate };
@@ -114,13 +141,13 @@ impl Session {
             wire.send(&Outgoing::Command { action, sql: statement.text(), settings })?;
             loop {
                 match wire.receive()? {
-                    Incoming::Query(query) => {
-                        let answer = wire.complete(*query).map_or_else(|bad| Answer::Failed(bad.message), &mut plan);
+                    Incoming::Query(request) => {
+                        let answer = plan(wire.complete(request.plan, request.files));
                         wire.send(&Outgoing::Answer(&answer))?;
                     }
                     Incoming::Done(result) => return Ok(Ok(serde_json::from_value(result)?)),
                     Incoming::Failed(message) => return Ok(Err(message)),
-                    Incoming::Bytes(_) => return Err(io::Error::from(io::ErrorKind::InvalidData)),
+                    _ => return Err(io::Error::from(io::ErrorKind::InvalidData)),
                 }
             }
         };
@@ -141,6 +168,8 @@ fn default_settings(launch: &Launch, folder: &TempDir) -> Vec<(String, String)> 
     );
     let mut defaults = vec![
         ("spark.app.name", "plansmith".to_owned()),
+        ("spark.plansmith.mode", "off".to_owned()),
+        ("spark.plansmith.strict", "true".to_owned()),
         ("spark.ui.enabled", "false".to_owned()),
         ("spark.ui.showConsoleProgress", "false".to_owned()),
         ("spark.driver.defaultJavaOptions", java_options),

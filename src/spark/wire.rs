@@ -1,6 +1,6 @@
 //! The protocol between Rust and Spark's JVM: one JSON message a line, over a pair of pipes.
 //!
-//! Rust speaks first, with [`Outgoing::Hello`]. Whenever the JVM sends a [`Query`], Rust may read parts of the query's
+//! Rust speaks first, with [`Outgoing::Hello`]. Whenever the JVM sends a [`Request`], Rust may read parts of the query's
 //! files through it, and then answers. The extension, DataFrame capture and the command line's driver all work so.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
@@ -8,15 +8,18 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
+use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize};
 
+use super::replay::Replay;
 use crate::catalog::statistics::{File, Gatherer, Storage};
 use crate::catalog::{Settings, settings};
 use crate::dsl::{Context, RuleFiles, RuleSet};
 use crate::plan::Relation;
 use crate::plan::file::PlanFile;
 use crate::plan::relation::DataFile;
-use crate::source::{Problem, Problems};
+use crate::search::Pick;
+use crate::source::Problems;
 
 #[derive(Debug, Serialize)]
 pub enum Outgoing<'a> {
@@ -39,7 +42,7 @@ pub enum Outgoing<'a> {
 #[derive(Debug, Clone, Copy, Serialize)]
 pub enum Action {
     Execute,
-    /// Sends the statement as a [`Query`], without running it.
+    /// Sends the statement as a [`Request`], without running it.
     Capture,
     /// Gives Spark's statistics for each logical node, without running it.
     Estimate,
@@ -47,23 +50,31 @@ pub enum Action {
     Count,
     /// Gives the text of Spark's own `executedPlan`, without running it.
     Explain,
+    /// Says whether the statement is a command, which might change something.
+    IsCommand,
+    /// Gives an [`super::Execution`].
+    Run,
 }
 
 #[derive(Debug, Deserialize)]
 pub enum Incoming {
-    Query(Box<Query>),
+    Query(Box<Request>),
     /// So many raw bytes follow the line.
     Bytes(usize),
+    /// The tasks finished, and the tasks known so far. It may come at any time.
+    Progress(u64, u64),
     Done(serde_json::Value),
     Failed(String),
 }
 
 #[derive(Debug, Deserialize)]
-pub struct Query {
+pub struct Request {
     pub plan: PlanFile,
     /// For each relation, where each of its files is. None of this is ever stored.
     pub files: Vec<Vec<FileLocation>>,
-    pub purpose: Purpose,
+    /// Where to save the plan file.
+    pub save: Option<PathBuf>,
+    pub planning: Option<Planning>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -75,31 +86,42 @@ pub struct FileLocation {
 }
 
 #[derive(Debug, Deserialize)]
-pub enum Purpose {
-    Plan,
-    Save(PathBuf),
+pub struct Planning {
+    pub pick: Pick,
+    pub rules: Vec<PathBuf>,
+    pub advise: bool,
 }
 
 #[derive(Debug, Serialize)]
 pub enum Answer {
-    /// Spark's own plan stands.
+    /// Spark's own plan is the chosen one.
     Keep,
+    Replay(Replay),
+    /// The text of the plan that would have been chosen.
+    Advice(String),
+    /// A `forbid` leaves no plan, so the query must fail.
+    Forbidden(String),
     Failed(String),
 }
 
 pub struct Wire {
     reader: BufReader<Box<dyn Read + Send>>,
     writer: Box<dyn Write + Send>,
+    pub(super) progress: ProgressBar,
 }
 
 impl Wire {
     pub fn open(reader: impl Read + Send + 'static, writer: impl Write + Send + 'static) -> io::Result<Self> {
-        let mut wire = Self { reader: BufReader::with_capacity(1 << 16, Box::new(reader)), writer: Box::new(writer) };
+        let mut wire = Self {
+            reader: BufReader::with_capacity(1 << 16, Box::new(reader)),
+            writer: Box::new(writer),
+            progress: ProgressBar::hidden(),
+        };
         wire.send(&Outgoing::Hello(settings::known().map(|setting| setting.key).collect()))?;
         Ok(wire)
     }
 
-    pub fn send(&mut self, message: &Outgoing) -> io::Result<()> {
+    pub(super) fn send(&mut self, message: &Outgoing) -> io::Result<()> {
         let mut line = serde_json::to_vec(message)?;
         line.push(b'\n');
         self.writer.write_all(&line)?;
@@ -107,17 +129,24 @@ impl Wire {
     }
 
     /// Fails with `UnexpectedEof` when the JVM has gone, and with `InvalidData` on a message that makes no sense.
-    pub fn receive(&mut self) -> io::Result<Incoming> {
-        let mut line = String::new();
-        match self.reader.read_line(&mut line)? {
-            0 => Err(io::ErrorKind::UnexpectedEof.into()),
-            _ => Ok(serde_json::from_str(&line)?),
+    pub(super) fn receive(&mut self) -> io::Result<Incoming> {
+        loop {
+            let mut line = String::new();
+            if self.reader.read_line(&mut line)? == 0 {
+                return Err(io::ErrorKind::UnexpectedEof.into());
+            }
+            match serde_json::from_str(&line)? {
+                Incoming::Progress(finished, known) => self.progress.update(|bar| {
+                    bar.set_len(known);
+                    bar.set_pos(finished);
+                }),
+                message => return Ok(message),
+            }
         }
     }
 
     /// The query's plan file, with its tables' statistics and only the settings that planning reads.
-    pub fn complete(&mut self, query: Query) -> Result<PlanFile, Problem> {
-        let mut file = query.plan;
+    pub(super) fn complete(&mut self, mut file: PlanFile, files: Vec<Vec<FileLocation>>) -> PlanFile {
         file.settings.retain(|key, _| settings::lookup(key).is_some());
         let listed = |(relation, locations): (&Arc<Relation>, Vec<FileLocation>)| {
             let file = |(data, FileLocation { path, modified, partition }): (&DataFile, FileLocation)| File {
@@ -128,12 +157,12 @@ impl Wire {
             };
             relation.files.iter().zip(locations).map(file).collect()
         };
-        let listings: Vec<_> = file.relations.iter().zip(query.files).map(listed).collect();
+        let listings: Vec<_> = file.relations.iter().zip(files).map(listed).collect();
         if let Ok(rules) = &*BUILT_IN_RULES {
             let mut gatherer = GATHERER.lock().unwrap_or_else(PoisonError::into_inner);
             gatherer.gather_file(&mut file, &Context::new(rules.clone(), Settings::default()), self, &listings);
         }
-        Ok(file)
+        file
     }
 }
 

@@ -1,0 +1,91 @@
+package plansmith
+
+import org.apache.spark.sql.catalyst.expressions.Expression
+import org.apache.spark.sql.catalyst.expressions.aggregate.{Complete, Partial}
+import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, BuildRight, BuildSide}
+import org.apache.spark.sql.catalyst.plans.JoinType
+import org.apache.spark.sql.execution._
+import org.apache.spark.sql.execution.aggregate._
+import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec
+import org.apache.spark.sql.execution.joins._
+import org.apache.spark.sql.plansmith.Internals
+
+/** Builds the physical operators of one rule's result. */
+private object Steps {
+
+  /** `inputs` stand for the rule's `later` plans. */
+  def build(step: Node, inputs: Seq[SparkPlan]): SparkPlan = {
+    def input(name: String) = build(step(name), inputs)
+    def keys(side: Int) = step[Seq[Seq[Expression]]]("keys").apply(side).map(Internals.normalizeFloats)
+    def residual = step.option[Expression]("residual")
+    def side = buildSide(step("build"))
+    step.name match {
+      case "LaterExec" => inputs(step.int("index"))
+      case "BroadcastHashJoinExec" => BroadcastHashJoinExec(
+        keys(0), keys(1), step.joinType, side, residual, input("left"), input("right"), step[Boolean]("null_aware"))
+      case "ShuffledHashJoinExec" =>
+        ShuffledHashJoinExec(keys(0), keys(1), step.joinType, side, residual, input("left"), input("right"))
+      case "SortMergeJoinExec" =>
+        SortMergeJoinExec(keys(0), keys(1), step.joinType, residual, input("left"), input("right"))
+      case "BroadcastNestedLoopJoinExec" =>
+        BroadcastNestedLoopJoinExec(input("left"), input("right"), side, step.joinType, step.option("condition"))
+      case "CartesianProductExec" => CartesianProductExec(input("left"), input("right"), step.option("condition"))
+      case "ProjectExec" => ProjectExec(step("columns"), input("child"))
+      case "FilterExec" => FilterExec(step("condition"), input("child"))
+      case "SortExec" => SortExec(step("order"), step("global"), input("child"))
+      case "LocalLimitExec" => LocalLimitExec(step.int("limit"), input("child"))
+      case "GlobalLimitExec" =>
+        GlobalLimitExec(step.optionalInt("limit").getOrElse(-1), input("child"), step.optionalInt("offset").getOrElse(0))
+      case "CoalesceExec" => CoalesceExec(step.int("partitions"), input("child"))
+      case "ShuffleExchangeExec" => shuffle(step, input("child"))
+      case "UserExec" => users(step("class"), step("arguments"), inputs)
+    }
+  }
+
+  private def buildSide(name: String): BuildSide = if (name == "BuildLeft") BuildLeft else BuildRight
+
+  private def shuffle(step: Node, child: SparkPlan) = ShuffleExchangeExec(step.partitioning(child.output), child)
+
+  /** A user's class, whose constructor takes the operator's fields in order. An optional one comes as a list. */
+  private def users(className: String, arguments: Seq[Any], inputs: Seq[SparkPlan]): SparkPlan = {
+    def convert(value: Any, wanted: Class[_]): Any = value match {
+      case step: Node => build(step, inputs)
+      case items: Seq[_] if wanted == classOf[Option[_]] => items.headOption.map(convert(_, classOf[Any]))
+      case items: Seq[_] => items.map(convert(_, classOf[Any]))
+      case number: Double if wanted == classOf[Int] => number.toInt
+      case number: Double if wanted == classOf[Long] => number.toLong
+      case name: String if wanted == classOf[JoinType] => JoinType(name)
+      case name: String if wanted == classOf[BuildSide] => buildSide(name)
+      case _ => value
+    }
+    val constructor = Internals.loadClass(className).getConstructors.find(_.getParameterCount == arguments.size)
+      .getOrElse(throw new PlansmithException(s"$className has no constructor that takes ${arguments.size} fields"))
+    val converted = arguments.lazyZip(constructor.getParameterTypes).map(convert(_, _).asInstanceOf[AnyRef])
+    constructor.newInstance(converted: _*).asInstanceOf[SparkPlan]
+  }
+
+  /** Spark's own stages for an aggregate, with the chosen algorithms and shuffles, or made into one stage. */
+  def reshape(sparks: SparkPlan, step: Node): SparkPlan = (step.name, sparks) match {
+    case ("LaterExec", _) => sparks
+    case ("ShuffleExchangeExec", _) => shuffle(step, reshape(sparks, step("child")))
+    case (algorithm, last: BaseAggregateExec) =>
+      val stage = algorithm match {
+        case "HashAggregateExec" => HashAggregateExec.apply _
+        case "ObjectHashAggregateExec" => ObjectHashAggregateExec.apply _
+        case "SortAggregateExec" => SortAggregateExec.apply _
+      }
+      last.child match {
+        case first: BaseAggregateExec if step[Node]("child").name == "LaterExec" =>
+          require(first.aggregateExpressions.forall(_.mode == Partial) && !first.child.isInstanceOf[BaseAggregateExec])
+          val (keys, calls) = (first.groupingExpressions, first.aggregateExpressions.map(_.copy(mode = Complete)))
+          stage(Some(keys), false, None, keys, calls, last.aggregateAttributes, 0, last.resultExpressions, first.child)
+        case below =>
+          stage(last.requiredChildDistributionExpressions, false, None, last.groupingExpressions,
+            last.aggregateExpressions, last.aggregateAttributes, last.initialInputBufferOffset, last.resultExpressions,
+            reshape(below, step("child")))
+      }
+    // Spark adds operators of its own around the stages of a session window.
+    case _ if sparks.children.size == 1 => sparks.withNewChildren(sparks.children.map(reshape(_, step)))
+    case _ => sparks
+  }
+}

@@ -1,0 +1,250 @@
+//! Tells Spark how to run a chosen plan.
+//!
+//! Spark is given the chosen *logical* tree, and plans most of it as it always would. Where a rule decided something,
+//! one of these operators says so, and `spark/plansmith/Replay.scala` acts on it:
+//!
+//! | Operator | Meaning |
+//! |---|---|
+//! | `Captured` | One of Spark's own nodes, with other children or other plans for its subqueries. |
+//! | `Chosen` | A join or an aggregate, and the physical operators to build for it. |
+//! | `Planned` | Physical operators that stand for no logical node that Spark could plan so. |
+//! | `Shuffled` | A shuffle that a rule placed. |
+//! | `Split` | A file relation, read in splits of a given size. |
+//! | `Estimated` | The rows expected of a node, for `run` to show. |
+
+mod steps;
+mod table;
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use serde::Serialize;
+use steps::{AGGREGATES, JOINS, operators, shuffled, stem};
+use table::Table;
+
+use crate::dsl::{Context, RuleKind};
+use crate::plan::expr::Function;
+use crate::plan::file::{Entry, FieldEntry};
+use crate::plan::{Builder, Expr, Exprs, Handle, JoinType, Plan, Value};
+use crate::prepare;
+use crate::search::{Choice, Planned};
+use crate::source::Problem;
+
+#[derive(Debug, Serialize)]
+pub struct Replay {
+    functions: Vec<Arc<Function>>,
+    entries: Vec<(Entry, Option<Handle>)>,
+    root: Handle,
+    /// Whether any logical node differs from Spark's.
+    rewritten: bool,
+    outline: Vec<String>,
+}
+
+impl Replay {
+    /// Nothing if Spark would run the chosen plan without being told. `query` was bound from `captured` entries.
+    pub fn of(
+        cx: &Context,
+        query: &Plan,
+        captured: usize,
+        planned: &Planned,
+        estimates: bool,
+    ) -> Result<Option<Self>, Problem> {
+        let table = Table::new(query, captured);
+        let mut writer = Writer { cx, planned, estimates, table, written: HashMap::default(), rewritten: false };
+        let root = writer.input(query, &planned.choice)?;
+        let Writer { table, rewritten, .. } = writer;
+        Ok((Some(root) != query.origin().handle).then(|| Self {
+            functions: table.functions.into_iter().collect(),
+            entries: table.entries,
+            root,
+            rewritten,
+            outline: outline(&planned.executed),
+        }))
+    }
+}
+
+/// The joins and aggregates of a prepared plan, parents first, for Spark to check its own against.
+fn outline(plan: &Plan) -> Vec<String> {
+    let decided = plan.walk().filter(|node| JOINS.iter().chain(&AGGREGATES).any(|name| *name == stem(node)));
+    let with_side = |node: &Plan| format!("{} {}", stem(node), node.field("build").as_str().unwrap_or_default());
+    decided.map(|node| with_side(node).trim_end().to_owned()).collect()
+}
+
+struct Writer<'a, 'r> {
+    cx: &'a Context,
+    planned: &'a Planned<'r>,
+    estimates: bool,
+    table: Table,
+    /// The entry and the columns of each choice that has been written.
+    written: HashMap<*const Choice<'r>, (Handle, Exprs)>,
+    rewritten: bool,
+}
+
+impl<'r> Writer<'_, 'r> {
+    /// The plan chosen for a hole, with exactly the hole's columns.
+    fn input(&mut self, hole: &Plan, choice: &Choice<'r>) -> Result<Handle, Problem> {
+        let (handle, columns) = match self.written.get(&std::ptr::from_ref(choice)) {
+            Some(known) => known.clone(),
+            None => self.choice(choice)?,
+        };
+        self.written.insert(choice, (handle, columns.clone()));
+        self.rewritten |= !self.table.is_captured(unanswered(&choice.candidate.logical));
+        if columns.iter().map(Expr::id).eq(hole.output().iter().map(Expr::id)) {
+            return Ok(handle);
+        }
+        let columns = FieldEntry::Exprs(self.table.exprs(hole.output().iter()));
+        Ok(self.table.operator("Project", [("columns", columns), ("child", FieldEntry::Plan(handle))]))
+    }
+
+    fn choice(&mut self, choice: &Choice<'r>) -> Result<(Handle, Exprs), Problem> {
+        let (cx, candidate) = (self.cx, &*choice.candidate);
+        let (logical, fragment) = (unanswered(&candidate.logical), &candidate.fragment);
+        let own = operators(fragment);
+        let mut inputs = Vec::new();
+        for (hole, input) in candidate.holes.iter().zip(&choice.inputs) {
+            inputs.push(self.input(hole, input)?);
+        }
+        if let ([], [input]) = (&own[..], &inputs[..]) {
+            return Ok((*input, fragment.output().clone()));
+        }
+        own.iter().try_for_each(|node| self.subqueries(node))?;
+        let cannot = || Problem::new(format!("Spark cannot be made to run the result of {}", candidate.rule.name));
+        let treatment = self.treatment(choice, &own).ok_or_else(cannot)?;
+        if treatment != Treatment::Sparks
+            || !logical.name().contains("Repartition") && !logical.is("RebalancePartitions")
+        {
+            self.shuffle_inputs(fragment, &mut inputs.iter_mut());
+        }
+        let step =
+            |table: &mut Table| steps::write(cx, table, fragment, &mut 0).map(FieldEntry::Query).ok_or_else(cannot);
+        let holes: Vec<_> = candidate.holes.iter().zip(inputs.iter().copied()).collect();
+        let split = own.iter().find_map(|node| node.number("split_bytes"));
+        let (handle, columns) = match treatment {
+            Treatment::Sparks => (self.graft(logical, &mut &holes[..], split)?, logical.output()),
+            Treatment::Chosen => {
+                let child = FieldEntry::Plan(self.graft(logical, &mut &holes[..], split)?);
+                let pinned = FieldEntry::Bool(self.is_pinned(choice));
+                let fields = [("child", child), ("step", step(&mut self.table)?), ("pinned", pinned)];
+                (self.table.operator("Chosen", fields), logical.output())
+            }
+            Treatment::Planned => {
+                let fields = [
+                    ("step", step(&mut self.table)?),
+                    ("output", FieldEntry::Exprs(self.table.exprs(fragment.output().iter()))),
+                    ("size", FieldEntry::Number(cx.spark.size(logical).min(f64::MAX))),
+                    ("children", FieldEntry::List(inputs.into_iter().map(FieldEntry::Plan).collect())),
+                ];
+                (self.table.operator("Planned", fields), fragment.output())
+            }
+        };
+        Ok((self.estimated(logical, handle), columns.clone()))
+    }
+
+    /// Nothing if a user's operator is among others that cannot be built.
+    fn treatment(&self, choice: &Choice, own: &[&Plan]) -> Option<Treatment> {
+        let (cx, candidate) = (self.cx, &*choice.candidate);
+        let deciding: Vec<_> = own.iter().filter(|node| shuffled(node).is_none()).map(|node| stem(node)).collect();
+        let in_place = *candidate.holes == *candidate.logical.children()
+            && candidate.fragment.output().len() == candidate.logical.output().len();
+        let is_customized = || cx.rules.rules.iter().any(|rule| !rule.built_in || rule.retired);
+        let must_be_told = match (candidate.logical.name(), &deciding[..]) {
+            ("Join", [join]) if in_place && JOINS.contains(join) => return Some(Treatment::Chosen),
+            ("Aggregate", stages) if in_place && stages.iter().all(|stage| AGGREGATES.contains(stage)) => {
+                return Some(Treatment::Chosen);
+            }
+            ("Join", _) => true,
+            // Left alone, Spark would use one of its special limits, which these rules may have ruled out.
+            (_, ["GlobalLimit", ..]) => is_customized(),
+            _ => !candidate.rule.built_in,
+        };
+        let has_users = own.iter().any(|node| steps::user_class(cx, node).is_some());
+        match own.iter().all(|node| steps::is_buildable(cx, node)) {
+            true if must_be_told || has_users => Some(Treatment::Planned),
+            _ => (!has_users).then_some(Treatment::Sparks),
+        }
+    }
+
+    /// Puts each shuffle that is directly over a hole into the logical tree, where AQE can keep track of it.
+    fn shuffle_inputs(&mut self, node: &Plan, inputs: &mut std::slice::IterMut<Handle>) {
+        for child in node.children() {
+            if !child.is_logical() {
+                self.shuffle_inputs(child, inputs);
+            } else if let Some(input) = inputs.next()
+                && let Some(fields) = steps::shuffle_fields(&mut self.table, node, *input)
+            {
+                *input = self.table.operator("Shuffled", fields);
+            }
+        }
+    }
+
+    /// A logical tree with the entries for its holes, which are used up from the left.
+    fn graft(&mut self, plan: &Plan, holes: &mut &[(&Plan, Handle)], split: Option<f64>) -> Result<Handle, Problem> {
+        if let Some(position) = holes.iter().position(|(hole, _)| *hole == plan) {
+            let input = holes[position].1;
+            *holes = &holes[usize::from(position == 0)..];
+            return Ok(input);
+        }
+        self.subqueries(plan)?;
+        let children = plan.children().iter().map(|child| self.graft(child, holes, split));
+        let children = children.collect::<Result<Vec<_>, _>>()?;
+        let handle = self.table.logical(plan, &children);
+        Ok(split.filter(|_| plan.is("FileRelation")).map_or(handle, |bytes| {
+            self.table.operator("Split", [("child", FieldEntry::Plan(handle)), ("bytes", FieldEntry::Number(bytes))])
+        }))
+    }
+
+    /// Writes the plans chosen for a node's subqueries, so that its expressions can refer to them.
+    fn subqueries(&mut self, node: &Plan) -> Result<(), Problem> {
+        for query in node.subqueries().into_iter().map(|subquery| &subquery.plan) {
+            if let Some(choice) = self.planned.subqueries.get(query).filter(|_| !self.table.has_subquery(query)) {
+                let chosen = self.input(query, choice)?;
+                self.table.plan_subquery(query, chosen);
+            }
+        }
+        Ok(())
+    }
+
+    fn estimated(&mut self, logical: &Plan, handle: Handle) -> Handle {
+        if !self.estimates {
+            return handle;
+        }
+        let rows = FieldEntry::Number(self.cx.estimator.estimate(logical).rows.min(f64::MAX));
+        self.table.operator("Estimated", [("child", FieldEntry::Plan(handle)), ("rows", rows)])
+    }
+
+    /// Whether AQE must leave a join alone: it was forced, or something that AQE could make of it is forbidden.
+    fn is_pinned(&self, choice: &Choice) -> bool {
+        let (cx, join) = (self.cx, &choice.physical);
+        let is_forbidden = |(operator, side): (&str, &str)| {
+            let own = join.operator().fields.iter().map(|field| field.name.as_str()).zip(join.fields().iter().cloned());
+            let fields =
+                [("type", JoinType::Inner.into())].into_iter().chain(own).chain([("build", Value::symbol(side))]);
+            cx.build(operator, fields).is_ok_and(|other| {
+                let other = prepare::enforce(cx, other);
+                other.children().iter().chain([&other]).any(|node| cx.forbidding(node).is_some())
+            })
+        };
+        let rivals: &[&str] = match stem(join) {
+            "SortMergeJoin" | "ShuffledHashJoin" => &["BroadcastHashJoin", "ShuffledHashJoin"],
+            "CartesianProduct" => &["BroadcastNestedLoopJoin"],
+            _ => &[],
+        };
+        let mut rivals = itertools::iproduct!(rivals.iter().copied(), ["BuildLeft", "BuildRight"]);
+        choice.candidate.standing.force.is_some()
+            || cx.rules.active().any(|rule| rule.kind == RuleKind::Forbid) && rivals.any(is_forbidden)
+    }
+}
+
+/// How Spark comes to run one rule's result.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Treatment {
+    /// By its own strategies.
+    Sparks,
+    Chosen,
+    Planned,
+}
+
+/// Spark adds `ReturnAnswer` itself.
+fn unanswered(plan: &Plan) -> &Plan {
+    plan.child().filter(|_| plan.is("ReturnAnswer")).unwrap_or(plan)
+}

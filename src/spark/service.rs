@@ -1,0 +1,106 @@
+//! Answers Spark's queries: for the extension, and for the commands that run queries.
+
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+
+use super::replay::Replay;
+use super::wire::{Answer, Incoming, Outgoing, Planning, Request, Wire};
+use crate::dsl::{RuleFiles, RuleSet};
+use crate::explain;
+use crate::plan::file::PlanFile;
+use crate::query::Environment;
+use crate::search::{FORBIDDEN_BY, Pick, Search};
+use crate::source::{Problem, Source, write_atomically};
+
+/// How many sets of users' rules stay loaded. Each session of an application may have its own.
+const LOADED_RULE_SETS: usize = 16;
+
+/// Plans queries on Spark's behalf.
+#[derive(Debug, Clone)]
+pub struct Planner {
+    pub rules: Arc<RuleSet>,
+    pub pick: Pick,
+    pub reply: Reply,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reply {
+    /// The text of the plan, which Spark does not run.
+    Advice,
+    Replay,
+    /// With the rows expected of each node.
+    EstimatedReplay,
+}
+
+impl Planner {
+    pub fn answer(&self, file: &PlanFile) -> Answer {
+        self.plan(file).unwrap_or_else(|problem| match problem.message.contains(FORBIDDEN_BY) {
+            true if self.reply != Reply::Advice => Answer::Forbidden(one_line(&problem)),
+            _ => Answer::Failed(one_line(&problem)),
+        })
+    }
+
+    fn plan(&self, file: &PlanFile) -> Result<Answer, Problem> {
+        let query = Environment { rules: self.rules.clone(), conf: Vec::new() }.bind("query", file, None)?;
+        let cx = query.context();
+        let planned = Search::new(&cx, &query.plan).pick(self.pick)?;
+        if self.reply == Reply::Advice {
+            return Ok(Answer::Advice(explain::spark(&cx, &planned.executed)));
+        }
+        let replay = Replay::of(&cx, &query.plan, file.entries.len(), &planned, self.reply == Reply::EstimatedReplay)?;
+        Ok(replay.map_or(Answer::Keep, Answer::Replay))
+    }
+}
+
+fn one_line(problem: &Problem) -> String {
+    problem.span().map_or_else(|| problem.message.clone(), |span| format!("{span}: {}", problem.message))
+}
+
+/// Answers the extension until its JVM goes away.
+pub fn serve(mut wire: Wire) -> io::Result<()> {
+    let mut loaded = LoadedRules::default();
+    loop {
+        let answer = match wire.receive() {
+            Ok(Incoming::Query(request)) => catch_unwind(AssertUnwindSafe(|| handle(*request, &mut wire, &mut loaded)))
+                .unwrap_or_else(|_| Err(Problem::new("the planner met an internal error")))
+                .unwrap_or_else(|problem| Answer::Failed(one_line(&problem))),
+            Ok(_) => Answer::Failed("the planner expected a query".into()),
+            Err(error) if error.kind() == io::ErrorKind::InvalidData => Answer::Failed(error.to_string()),
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),
+            Err(error) => return Err(error),
+        };
+        wire.send(&Outgoing::Answer(&answer))?;
+    }
+}
+
+fn handle(request: Request, wire: &mut Wire, loaded: &mut LoadedRules) -> Result<Answer, Problem> {
+    let file = wire.complete(request.plan, request.files);
+    if let Some(path) = &request.save {
+        write_atomically(path, file.to_ron()?)?;
+    }
+    let Some(Planning { pick, rules, advise }) = request.planning else { return Ok(Answer::Keep) };
+    let rules = loaded.get(RuleFiles::default().with_paths(rules)?.users)?;
+    Ok(Planner { rules, pick, reply: if advise { Reply::Advice } else { Reply::Replay } }.answer(&file))
+}
+
+/// Rule sets by the text of the users' files, so that an edit takes effect on the next query. The newest is last.
+#[derive(Default)]
+struct LoadedRules(Vec<(Vec<Source>, Arc<RuleSet>)>);
+
+impl LoadedRules {
+    fn get(&mut self, users: Vec<Source>) -> Result<Arc<RuleSet>, Problem> {
+        let rules = match self.0.iter().position(|(sources, _)| *sources == users) {
+            Some(position) => self.0.remove(position).1,
+            None => {
+                let files = RuleFiles { users: users.clone(), ..RuleFiles::built_in().without_optimizer() };
+                files.load().map_err(|mut problems| problems.0.remove(0))?.into()
+            }
+        };
+        if self.0.len() == LOADED_RULE_SETS {
+            self.0.remove(0);
+        }
+        self.0.push((users, rules.clone()));
+        Ok(rules)
+    }
+}
