@@ -146,6 +146,14 @@ impl Settings {
         lookup(key).map_or(&Value::None, |setting| self.value(setting))
     }
 
+    /// The partitions of a shuffle that asks for no particular number.
+    pub fn shuffle_partitions(&self) -> u32 {
+        let coalesces =
+            self.flag("spark.sql.adaptive.enabled") && self.flag("spark.sql.adaptive.coalescePartitions.enabled");
+        let initial = self.get("spark.sql.adaptive.coalescePartitions.initialPartitionNum").as_number();
+        initial.filter(|_| coalesces).unwrap_or_else(|| self.number("spark.sql.shuffle.partitions")) as u32
+    }
+
     pub fn flag(&self, key: &str) -> bool {
         self.get(key).is_true()
     }

@@ -12,7 +12,7 @@ use super::program::Term;
 use crate::catalog::Settings;
 use crate::estimate::{Estimator, SparkStatistics};
 use crate::plan::properties::{Distribution, Partitioning};
-use crate::plan::{Builder, ExprId, Exprs, Operator, Origin, PerPlan, Plan, Value};
+use crate::plan::{Builder, Canonical, ExprId, Exprs, Operator, Origin, PerPlan, Plan, Value};
 use crate::source::Problem;
 
 /// Calls and loop turns that one query's rules may take. It stops rules that would run for ever.
@@ -25,7 +25,10 @@ pub struct Context {
     pub estimator: Estimator,
     /// The whole query, once it is known.
     pub query: Option<Plan>,
+    /// Digests by which plans with the same result are found.
+    pub canonical: Canonical,
     last_id: Cell<ExprId>,
+    stable_ids: RefCell<foldhash::HashMap<u64, ExprId>>,
     partitionings: PerPlan<Partitioning>,
     orderings: PerPlan<Exprs>,
     fault: RefCell<Option<Problem>>,
@@ -48,7 +51,9 @@ impl Context {
             spark: SparkStatistics::new(&settings),
             settings,
             query: None,
+            canonical: Canonical::default(),
             last_id: Cell::new(0),
+            stable_ids: RefCell::default(),
             partitionings: PerPlan::default(),
             orderings: PerPlan::default(),
             fault: RefCell::default(),
@@ -127,27 +132,61 @@ impl Context {
         stated.is_some_and(|(_, condition)| condition.as_ref().is_none_or(|term| self.clause(plan, term).is_true()))
     }
 
+    /// Whether any of a node's inputs must be distributed or sorted.
+    pub fn has_requirements(&self, plan: &Plan) -> bool {
+        let definition = self.rules.definition(plan);
+        !(definition.distributions.is_empty() && definition.orderings.is_empty())
+    }
+
+    /// Spark's `sameResult`, for logical or physical plans.
+    pub fn same_result(&self, one: &Plan, other: &Plan) -> bool {
+        one.output().len() == other.output().len() && self.canonical.of(one) == self.canonical.of(other)
+    }
+
+    /// A fresh id that is the same each time that it is asked for with this key, so that a rule's result is too.
+    pub fn stable_id(&self, key: impl std::hash::Hash) -> ExprId {
+        *self.stable_ids.borrow_mut().entry(crate::plan::digest(key)).or_insert_with(|| self.fresh_id())
+    }
+
+    /// Builds an operator that the engine needs. If the rules declare it otherwise, [`Context::check`] says so.
+    pub fn build_or_fail<'a>(&self, name: &str, fields: impl IntoIterator<Item = (&'a str, Value)>) -> Option<Plan> {
+        self.build(name, fields).map_err(|problem| self.fail(|| problem)).ok()
+    }
+
     /// A node's line in a printed plan. Without a `prints` clause, that is its name and the fields that have values.
     pub fn describe(&self, plan: &Plan) -> String {
         match &self.rules.definition(plan).prints {
             Some(term) => self.clause(plan, term).to_string(),
             None => {
-                let shown = plan.fields().iter().filter(|field| !field.is_none() && field.inputs().next().is_none());
-                format!("{} {}", plan.name(), shown.map(|field| self.show(field)).join(", ")).trim_end().to_owned()
+                let name = plan.name().trim_end_matches("Exec");
+                let shown = plan.fields().iter().filter(|field| !field.is_blank() && field.inputs().next().is_none());
+                format!("{name} {}", shown.map(|field| self.show(field)).join(", ")).trim_end().to_owned()
             }
         }
     }
 
     /// A value as text. Like Spark, it cuts a long list short.
     pub fn show(&self, value: &Value) -> String {
-        let most = self.settings.number("spark.sql.debug.maxToStringFields") as usize;
+        let call = |name, keys: &Exprs, count: &u32| {
+            let arguments = keys.iter().map(ToString::to_string).chain([count.to_string()]).collect_vec();
+            format!("{name}({})", self.abridged(arguments.into_iter(), ", "))
+        };
         match value {
-            Value::Exprs(_) | Value::List(_) if value.count() > most => {
-                let shown = most.saturating_sub(1);
-                let items = value.items().take(shown).map(|item| item.to_string());
-                format!("[{}]", items.chain([format!("... {} more fields", value.count() - shown)]).format(", "))
+            Value::Exprs(_) | Value::List(_) => {
+                format!("[{}]", self.abridged(value.items().map(|item| self.show(&item)), ", "))
             }
+            Value::Partitioning(Partitioning::Hash(keys, count)) => call("hashpartitioning", keys, count),
+            Value::Partitioning(Partitioning::Range(order, count)) => call("rangepartitioning", order, count),
             _ => value.to_string(),
+        }
+    }
+
+    /// The items joined, up to `spark.sql.debug.maxToStringFields` of them.
+    pub fn abridged(&self, mut items: impl ExactSizeIterator<Item = String>, separator: &str) -> String {
+        let (count, most) = (items.len(), self.settings.number("spark.sql.debug.maxToStringFields") as usize);
+        match count.checked_sub(most) {
+            Some(hidden @ 1..) => items.take(most).chain([format!("... {hidden} more fields")]).join(separator),
+            _ => items.join(separator),
         }
     }
 }

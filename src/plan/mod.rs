@@ -4,6 +4,7 @@
 //! [`Value`] for each of its fields.
 
 mod builder;
+mod canonical;
 mod data_type;
 pub mod expr;
 pub mod file;
@@ -11,14 +12,17 @@ mod node;
 mod operator;
 pub mod properties;
 pub mod relation;
+mod synonyms;
 mod value;
 
 pub use builder::Builder;
+pub use canonical::Canonical;
 pub use data_type::{DataType, StructField};
 pub use expr::{AttributeSet, Expr, ExprId, Exprs};
 pub use node::{JoinType, Origin, PerPlan, Plan};
 pub use operator::{Field, Operator, Phase, Type};
 pub use relation::Relation;
+pub use synonyms::Synonyms;
 pub use value::Value;
 
 /// A shared, immutable string.

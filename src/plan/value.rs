@@ -69,6 +69,11 @@ impl Value {
         matches!(self, Self::None)
     }
 
+    /// Whether it is none or an empty list, which Spark does not print.
+    pub fn is_blank(&self) -> bool {
+        self.is_none() || matches!(self, Self::Exprs(exprs) if exprs.is_empty())
+    }
+
     pub fn is_true(&self) -> bool {
         matches!(self, Self::Bool(true))
     }
@@ -100,6 +105,7 @@ impl Value {
             Self::Expr(expr) => visit(expr),
             Self::Exprs(exprs) => exprs.iter().for_each(visit),
             Self::List(items) => items.iter().for_each(|item| item.for_each_expr(visit)),
+            Self::Partitioning(partitioning) => partitioning.keys().iter().for_each(visit),
             _ => {}
         }
     }
@@ -109,6 +115,7 @@ impl Value {
             Self::Expr(expr) => Self::Expr(map(expr)),
             Self::Exprs(exprs) => Self::Exprs(exprs.iter().map(map).collect()),
             Self::List(items) => Self::List(items.iter().map(|item| item.map_exprs(map)).collect()),
+            Self::Partitioning(partitioning) => partitioning.with_keys(partitioning.keys().iter().map(map)).into(),
             other => other.clone(),
         }
     }

@@ -9,6 +9,15 @@ use crate::plan::{DataType, Expr, Exprs, Field, JoinType, Name, Plan, Relation, 
 /// In a built-in function's signature: a value of any type, the same throughout one call.
 pub type T = Value;
 
+/// A plan that is not an input of the operator that holds it.
+pub struct Query(pub Plan);
+
+impl From<Query> for Value {
+    fn from(query: Query) -> Value {
+        Value::Query(query.0)
+    }
+}
+
 pub trait Typed {
     fn ty() -> Type;
 
@@ -42,7 +51,7 @@ typed! {
     bool => Type::Bool, f64 => Type::Number, str => Type::Text, String => Type::Text, Name => Type::Text,
     Expr => Type::Expr, Exprs => Type::Expr.list(), Plan => Type::Plan, Arc<Relation> => Type::Relation,
     Relation => Type::Relation, DataType => Type::DataType, Partitioning => Type::Partitioning,
-    Distribution => Type::Distribution, Value => Type::Generic,
+    Distribution => Type::Distribution, Value => Type::Generic, Query => Type::Query,
     JoinType => Type::Named("join_type".into()), Mode => Type::Named("aggregate_mode".into()),
 }
 
@@ -105,6 +114,7 @@ arguments! {
     &'a [Expr]: Value::Exprs(exprs) => Some(exprs),
     &'a Exprs: Value::Exprs(exprs) => Some(exprs),
     &'a Plan: Value::Plan(plan) => Some(plan),
+    Query: Value::Query(plan) => Some(Query(plan.clone())),
     &'a Relation: Value::Relation(relation) => Some(relation),
     &'a DataType: Value::DataType(data_type) => Some(data_type),
     &'a Partitioning: Value::Partitioning(partitioning) => Some(partitioning),
@@ -140,6 +150,16 @@ impl<'a, A: Argument<'a>> Argument<'a> for Option<A> {
 
     fn from_expr(expr: &'a Expr) -> Option<Self> {
         A::from_expr(expr).map(Some)
+    }
+}
+
+impl<'a, A: Argument<'a>, B: Argument<'a>> Argument<'a> for (A, B) {
+    fn from_value(value: &'a Value) -> Option<Self> {
+        match value {
+            Value::Exprs(pair) => A::from_expr(pair.first()?).zip(B::from_expr(pair.get(1)?)),
+            Value::List(pair) => A::from_value(pair.first()?).zip(B::from_value(pair.get(1)?)),
+            _ => None,
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! The small functions that rules call. Each is a Rust function whose signature is also its type in the language.
 
+mod aggregates;
+mod buckets;
 mod builders;
 mod convert;
 mod estimates;
@@ -8,11 +10,15 @@ mod joins;
 mod lists;
 mod numbers;
 mod plans;
+mod printing;
+pub(crate) mod properties;
+mod scans;
+mod source_filters;
 mod texts;
 
 use std::sync::LazyLock;
 
-pub use convert::{Argument, T, Typed};
+pub use convert::{Argument, Query, T, Typed};
 use indexmap::IndexMap;
 
 use super::Context;
@@ -37,6 +43,12 @@ static BUILTINS: LazyLock<IndexMap<&'static str, Builtin, foldhash::fast::FixedS
         lists::builtins(),
         numbers::builtins(),
         plans::builtins(),
+        aggregates::builtins(),
+        buckets::builtins(),
+        printing::builtins(),
+        properties::builtins(),
+        scans::builtins(),
+        source_filters::builtins(),
         texts::builtins(),
     ];
     let mut table = IndexMap::default();

@@ -1,6 +1,6 @@
 //! Functions on plans.
 
-use super::functions;
+use super::{Query, functions};
 use crate::plan::{Expr, Exprs, Plan};
 
 functions!(
@@ -8,6 +8,16 @@ functions!(
     fn later(_: &Context, plan: &Plan) -> Plan {
         // A logical node beneath a physical one is a hole already.
         plan.clone()
+    }
+
+    /// A plan as one that an operator holds without reading it as an input.
+    fn as_query(_: &Context, plan: &Plan) -> Query {
+        Query(plan.clone())
+    }
+
+    /// Whether two plans are the same but for their ids and names.
+    fn same_result(cx: &Context, one: &Plan, other: &Plan) -> bool {
+        cx.same_result(one, other)
     }
 
     /// The columns that a plan puts out.
@@ -18,6 +28,11 @@ functions!(
     /// A node's inputs.
     fn children(_: &Context, plan: &Plan) -> Vec<Plan> {
         plan.children().to_vec()
+    }
+
+    /// Every node beneath this one, parents first.
+    fn descendants(_: &Context, plan: &Plan) -> Vec<Plan> {
+        plan.walk().skip(1).cloned().collect()
     }
 
     /// The first input's columns, each nullable if it is in any input.

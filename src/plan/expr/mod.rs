@@ -4,6 +4,7 @@ mod attribute_set;
 mod build;
 mod comparison;
 mod function;
+mod physical;
 mod predicate;
 mod print;
 mod semantic;

@@ -1,0 +1,72 @@
+//! `EnsureRequirements`: the exchanges and sorts that give each operator its input as it requires.
+
+use smallvec::SmallVec;
+
+use super::{Preparation, Purpose, Scope, adaptive, co_partition, local_sort, over};
+use crate::dsl::Context;
+use crate::plan::properties::{Distribution, Partitioning, is_sorted_by};
+use crate::plan::{Builder, Plan, Value};
+
+pub fn ensure(preparation: &Preparation, scope: Scope, plan: &Plan) -> Plan {
+    let cx = preparation.cx;
+    match scope.adaptive && scope.purpose != Purpose::Subquery && adaptive::hides_repartition(plan) {
+        true => cx.transform_up(plan, &mut |node| satisfy(cx, node)),
+        false => cx.transform_up(plan, &mut |node| enforce(cx, node)),
+    }
+}
+
+/// Puts the exchanges and sorts that one node requires above its children, which have theirs already.
+/// A user's repartition goes if its input is partitioned so anyway.
+pub fn enforce(cx: &Context, node: Plan) -> Plan {
+    if let (Some(wanted), Some(child)) = (adaptive::user_repartition(&node), node.child())
+        && cx.partitioning(child).members().iter().any(|layout| layout.same_layout(wanted))
+    {
+        return child.clone();
+    }
+    satisfy(cx, node)
+}
+
+fn satisfy(cx: &Context, node: Plan) -> Plan {
+    if !cx.has_requirements(&node) {
+        return node;
+    }
+    let node = co_partition::align_keys(cx, &node).unwrap_or(node);
+    let requirements = cx.requirements(&node);
+    let pairs = node.children().iter().zip(&requirements);
+    let mut children: SmallVec<[Plan; 2]> =
+        pairs.map(|(child, needs)| distribute(cx, child, &needs.distribution)).collect();
+    co_partition::co_partition(cx, &mut children, &requirements);
+    for (child, needs) in children.iter_mut().zip(&requirements) {
+        if !needs.ordering.is_empty() && !is_sorted_by(&cx.ordering(child), &needs.ordering) {
+            *child = local_sort(cx, child, needs.ordering.clone());
+        }
+    }
+    cx.with_children(&node, &children)
+}
+
+pub fn satisfies(cx: &Context, plan: &Plan, required: &Distribution) -> bool {
+    match required {
+        Distribution::Unspecified => true,
+        Distribution::Broadcast(_) => matches!(plan.field("mode"), Value::Distribution(mode) if mode == required),
+        _ => cx.partitioning(plan).satisfies(required, needs_all_keys(cx)),
+    }
+}
+
+pub fn needs_all_keys(cx: &Context) -> bool {
+    cx.settings.flag("spark.sql.requireAllClusterKeysForDistribution")
+}
+
+fn distribute(cx: &Context, child: &Plan, required: &Distribution) -> Plan {
+    let partitioning = match required {
+        _ if satisfies(cx, child, required) => return child.clone(),
+        Distribution::Broadcast(_) => return over(cx, "BroadcastExchange", child, [("mode", required.clone().into())]),
+        Distribution::Clustered(keys) => Partitioning::Hash(keys.clone(), cx.settings.shuffle_partitions()),
+        Distribution::Ordered(order) => Partitioning::Range(order.clone(), cx.settings.shuffle_partitions()),
+        Distribution::AllTuples | Distribution::Unspecified => Partitioning::Single,
+    };
+    shuffle(cx, child, partitioning)
+}
+
+pub fn shuffle(cx: &Context, child: &Plan, partitioning: Partitioning) -> Plan {
+    over(cx, "Exchange", child, [("partitioning", partitioning.into())])
+}

@@ -1,0 +1,26 @@
+//! `ApplyColumnarRulesAndInsertTransitions`: conversions between rows and column batches.
+
+use super::{Preparation, Scope, over};
+use crate::dsl::Context;
+use crate::plan::{Builder, Plan};
+
+pub fn insert(preparation: &Preparation, _: Scope, plan: &Plan) -> Plan {
+    as_rows(preparation.cx, plan)
+}
+
+fn as_rows(cx: &Context, plan: &Plan) -> Plan {
+    if cx.is_a(plan, "columnar") && !cx.is_a(plan, "also_rows") {
+        over(cx, "ColumnarToRow", &cx.map_children(plan, |child| as_batches(cx, child)), [])
+    } else if cx.is_a(plan, "prepared") {
+        plan.clone()
+    } else {
+        cx.map_children(plan, |child| as_rows(cx, child))
+    }
+}
+
+fn as_batches(cx: &Context, plan: &Plan) -> Plan {
+    match cx.is_a(plan, "columnar") {
+        true => cx.map_children(plan, |child| as_batches(cx, child)),
+        false => over(cx, "RowToColumnar", &as_rows(cx, plan), []),
+    }
+}
