@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use itertools::Itertools;
-use miette::WrapErr;
+use miette::{IntoDiagnostic, WrapErr};
 use rayon::prelude::*;
 
 use super::options::PlanOptions;
@@ -26,9 +26,13 @@ pub struct Explain {
 
 #[derive(Clone, Copy, Default, ValueEnum)]
 enum Format {
-    /// The text of Spark's executedPlan
+    /// Each node's rows, bytes, cost and rule
     #[default]
+    Cost,
+    /// The text of Spark's executedPlan
     Spark,
+    /// Both of those, for programs
+    Json,
 }
 
 impl Explain {
@@ -51,12 +55,19 @@ impl Explain {
     fn explain(&self, environment: &Environment, path: &Path) -> miette::Result<(Query, String)> {
         let query = environment.open(path)?;
         let cx = query.context();
-        let planned = Search::new(&cx, &query.plan)
-            .pick(self.options.pick)
-            .wrap_err_with(|| format!("cannot plan {}", path.display()))?;
+        let search = Search::new(&cx, &query.plan);
+        let planned = search.pick(self.options.pick).wrap_err_with(|| format!("cannot plan {}", path.display()))?;
         let text = match self.format {
             Format::Spark => explain::spark(&cx, &planned.executed),
+            Format::Cost => {
+                search.price(&planned).map(|priced| explain::costs(&cx, &priced.planned.executed, priced.cost))?
+            }
+            Format::Json => {
+                let explained = explain::Explained::of(&cx, &query.name, &planned.executed, &search.price(&planned)?);
+                serde_json::to_string_pretty(&explained).into_diagnostic()? + "\n"
+            }
         };
+        cx.check()?;
         Ok((query, text))
     }
 }

@@ -1,5 +1,6 @@
 //! The command line: one file for each command.
 
+mod candidates;
 mod capture;
 mod explain;
 mod options;
@@ -26,6 +27,8 @@ struct Arguments {
 enum Command {
     /// Print a query's physical plan
     Explain(explain::Explain),
+    /// List the cheapest plans for a query, beside Spark's own
+    Candidates(candidates::Candidates),
     /// Save Spark's optimized logical plan of each query as a plan file
     Capture(capture::Capture),
     /// Compare `--pick first` with Spark's own plans
@@ -56,6 +59,7 @@ pub fn main() -> ExitCode {
     let _ = rayon::ThreadPoolBuilder::new().stack_size(crate::DEEP_STACK_BYTES).build_global();
     let outcome = crate::with_deep_stack(|| match arguments.command {
         Command::Explain(command) => command.run(),
+        Command::Candidates(command) => command.run(),
         Command::Capture(command) => command.run(),
         Command::Parity(command) => command.run(),
         Command::Run(command) => command.run(),

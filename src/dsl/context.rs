@@ -3,11 +3,13 @@
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
+use foldhash::HashSet;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::RuleSet;
 use super::eval::Evaluator;
+use super::measures::Measures;
 use super::program::Term;
 use crate::catalog::Settings;
 use crate::estimate::{Estimator, SparkStatistics};
@@ -27,6 +29,11 @@ pub struct Context {
     pub query: Option<Plan>,
     /// Digests by which plans with the same result are found.
     pub canonical: Canonical,
+    /// The keys of the logical nodes that no rewrite may replace or look through.
+    pub(crate) sealed: RefCell<HashSet<u64>>,
+    /// The keys of the logical nodes whose joins have been enumerated.
+    pub(crate) ordered: RefCell<HashSet<u64>>,
+    pub(super) measures: Measures,
     last_id: Cell<ExprId>,
     stable_ids: RefCell<foldhash::HashMap<u64, ExprId>>,
     partitionings: PerPlan<Partitioning>,
@@ -52,6 +59,9 @@ impl Context {
             settings,
             query: None,
             canonical: Canonical::default(),
+            sealed: RefCell::default(),
+            ordered: RefCell::default(),
+            measures: Measures::default(),
             last_id: Cell::new(0),
             stable_ids: RefCell::default(),
             partitionings: PerPlan::default(),
@@ -92,6 +102,10 @@ impl Context {
             self.fail(|| stop.into());
             Value::None
         })
+    }
+
+    pub fn is_sealed(&self, plan: &Plan) -> bool {
+        self.sealed.borrow().contains(&plan.key())
     }
 
     /// One for each child.

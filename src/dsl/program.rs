@@ -77,6 +77,14 @@ impl RuleSet {
         self.rules.iter().filter(|rule| !rule.retired)
     }
 
+    pub fn has_forbids(&self) -> bool {
+        self.active().any(|rule| rule.kind == RuleKind::Forbid)
+    }
+
+    pub fn has_forced_rewrites(&self) -> bool {
+        self.active().any(|rule| rule.kind == RuleKind::Rewrite && rule.can_force())
+    }
+
     pub fn rule(&self, name: &str) -> Option<&Rule> {
         self.active().find(|rule| rule.name == name)
     }

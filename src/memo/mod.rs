@@ -1,70 +1,25 @@
 //! The e-graph. A class holds logical plans that give the same rows, and every rule's way of computing them.
 
+mod candidate;
 mod language;
 
-use egg::{EGraph, Id};
-use foldhash::HashMap;
-use language::{Facts, Node};
-use smallvec::SmallVec;
+use std::rc::Rc;
 
-use crate::dsl::{Context, Rule, Standing};
-use crate::plan::{Builder, Plan};
+pub use candidate::Candidate;
+use egg::{EGraph, Id};
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+use language::{Facts, Member, Node};
+
+use crate::plan::Plan;
 
 pub type ClassId = Id;
-
-/// A strategy's result for one logical plan.
-#[derive(Debug)]
-pub struct Candidate<'r> {
-    pub rule: &'r Rule,
-    pub standing: Standing,
-    pub logical: Plan,
-    /// Physical operators over logical holes. It is a bare hole if the rule only passes its input on.
-    pub fragment: Plan,
-    /// Left to right.
-    pub holes: SmallVec<[Plan; 2]>,
-}
-
-impl<'r> Candidate<'r> {
-    pub fn new(rule: &'r Rule, standing: Standing, logical: &Plan, fragment: Plan) -> Self {
-        fn collect(plan: &Plan, holes: &mut SmallVec<[Plan; 2]>) {
-            match plan.is_logical() {
-                true => holes.push(plan.clone()),
-                false => plan.children().iter().for_each(|child| collect(child, holes)),
-            }
-        }
-        let mut holes = SmallVec::new();
-        collect(&fragment, &mut holes);
-        Self { rule, standing, logical: logical.clone(), fragment, holes }
-    }
-
-    /// The fragment with `inputs` in its holes. `finish` sees each of the fragment's own nodes, from the bottom up.
-    pub fn fill<'p>(
-        &self,
-        cx: &Context,
-        mut inputs: impl Iterator<Item = &'p Plan>,
-        finish: &mut impl FnMut(Plan) -> Plan,
-    ) -> Plan {
-        fn fill<'p>(
-            cx: &Context,
-            plan: &Plan,
-            inputs: &mut impl Iterator<Item = &'p Plan>,
-            finish: &mut impl FnMut(Plan) -> Plan,
-        ) -> Plan {
-            if plan.is_logical() {
-                return inputs.next().unwrap_or(plan).clone();
-            }
-            let filled = cx.map_children(plan, |child| fill(cx, child, inputs, finish));
-            finish(filled)
-        }
-        fill(cx, &self.fragment, &mut inputs, finish)
-    }
-}
 
 #[derive(Default)]
 pub struct Memo<'r> {
     graph: EGraph<Node, Facts>,
     logical: Vec<Plan>,
-    candidates: Vec<std::rc::Rc<Candidate<'r>>>,
+    candidates: Vec<Rc<Candidate<'r>>>,
     classes: HashMap<u64, Id>,
 }
 
@@ -81,17 +36,68 @@ impl<'r> Memo<'r> {
         class
     }
 
+    /// Records that two logical plans give the same rows. Call [`Memo::rebuild`] for their parents to follow.
+    pub fn equate(&mut self, one: &Plan, other: &Plan) {
+        let (one, other) = (self.insert(one), self.insert(other));
+        self.graph.union(one, other);
+    }
+
+    /// Merges the classes of plans that now differ only in equivalent inputs.
+    pub fn rebuild(&mut self) {
+        self.graph.rebuild();
+    }
+
+    /// Adds a candidate to the class of the plan that it computes.
+    pub fn offer(&mut self, candidate: &Rc<Candidate<'r>>) {
+        let class = self.insert(&candidate.logical);
+        let holes = candidate.holes.iter().map(|hole| self.insert(hole)).collect();
+        let added = self.graph.add(Node::physical(candidate, holes, self.candidates.len()));
+        if self.graph.union(class, added) {
+            self.candidates.push(candidate.clone());
+        }
+    }
+
     pub fn class_of(&self, plan: &Plan) -> Option<ClassId> {
         self.classes.get(&plan.key()).map(|class| self.graph.find(*class))
     }
 
-    /// Adds a candidate to the class of the plan that it computes.
-    pub fn offer(&mut self, candidate: Candidate<'r>) -> std::rc::Rc<Candidate<'r>> {
-        let class = self.insert(&candidate.logical);
-        let holes = candidate.holes.iter().map(|hole| self.insert(hole)).collect();
-        let added = self.graph.add(Node::physical(&candidate, holes, self.candidates.len()));
-        self.graph.union(class, added);
-        self.candidates.push(candidate.into());
-        self.candidates[self.candidates.len() - 1].clone()
+    /// Every class, oldest first.
+    pub fn classes(&self) -> Vec<ClassId> {
+        self.graph.classes().sorted_by_key(|class| class.data).map(|class| class.id).collect()
+    }
+
+    pub fn logical_nodes(&self) -> usize {
+        self.logical.len()
+    }
+
+    /// Oldest first, because egg's own order depends on digests.
+    fn contents(&self, class: ClassId) -> impl Iterator<Item = Member> {
+        self.graph[class].iter().map(|node| node.member).sorted()
+    }
+
+    /// A class's logical plans, oldest first.
+    pub fn members(&self, class: ClassId) -> Vec<Plan> {
+        let logical = |member| if let Member::Logical(at) = member { Some(self.logical[at].clone()) } else { None };
+        self.contents(class).filter_map(logical).collect()
+    }
+
+    /// A class's candidates, oldest first.
+    pub fn candidates(&self, class: ClassId) -> Vec<Rc<Candidate<'r>>> {
+        let physical =
+            |member| if let Member::Candidate(at) = member { Some(self.candidates[at].clone()) } else { None };
+        self.contents(class).filter_map(physical).collect()
+    }
+
+    /// The logical plans of a class and of all that it is computed from, parents first.
+    pub fn reachable(&self, root: ClassId) -> Vec<Plan> {
+        let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::default(), vec![self.graph.find(root)]);
+        while let Some(class) = pending.pop() {
+            if seen.insert(class) {
+                let members = self.members(class);
+                pending.extend(members.iter().flat_map(Plan::children).rev().filter_map(|child| self.class_of(child)));
+                found.extend(members);
+            }
+        }
+        found
     }
 }

@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
-use super::expr::{Flags, Subquery};
+use super::expr::{Flags, Role, Subquery};
 use super::{AttributeSet, Expr, Exprs, Handle, Name, Operator, Phase, Relation, Value, digest};
 
 /// An immutable, shared tree of operators. `==` compares structure. Make one with a [`super::Builder`].
@@ -181,14 +181,44 @@ impl Plan {
         self.expressions().into_iter().flat_map(Expr::walk).filter_map(Expr::as_subquery).collect()
     }
 
+    /// The dynamic pruning filters anywhere in this tree.
+    pub fn pruning_filters(&self) -> impl Iterator<Item = (&Expr, &Subquery)> {
+        let nodes = self.walk_until(|node| !node.flags().contains(Flags::SUBQUERY));
+        let holders = nodes.filter(|node| node.own_flags().contains(Flags::SUBQUERY));
+        let subqueries = holders
+            .flat_map(Plan::expressions)
+            .flat_map(Expr::walk)
+            .filter_map(|expr| Some((expr, expr.as_subquery()?)));
+        subqueries.filter(|(_, subquery)| matches!(subquery.role, Role::Pruning { .. }))
+    }
+
+    /// The plans that this node holds but does not read as inputs. One that it reuses counts where it first appears.
+    pub fn inner_plans(&self) -> Vec<&Plan> {
+        let held = self.operator().fields.iter().zip(self.fields()).filter(|(field, _)| field.name != "original");
+        let queries = held.filter_map(|(_, value)| if let Value::Query(query) = value { Some(query) } else { None });
+        queries.chain(self.subqueries().into_iter().map(|subquery| &subquery.plan)).collect()
+    }
+
     /// This node and all beneath it, parents first. It does not enter subqueries.
     pub fn walk(&self) -> impl Iterator<Item = &Plan> {
+        self.walk_until(|_| false)
+    }
+
+    /// Like [`Plan::walk`], but it does not go beneath a node that is `last`.
+    pub fn walk_until(&self, last: impl Fn(&Plan) -> bool) -> impl Iterator<Item = &Plan> {
         let mut pending: SmallVec<[&Plan; 16]> = smallvec::smallvec![self];
         std::iter::from_fn(move || {
             let next = pending.pop()?;
-            pending.extend(next.children().iter().rev());
+            if !last(next) {
+                pending.extend(next.children().iter().rev());
+            }
             Some(next)
         })
+    }
+
+    /// Whether it puts out the same columns as another plan, in the same order.
+    pub fn has_columns_of(&self, other: &Plan) -> bool {
+        self.output().iter().map(Expr::id).eq(other.output().iter().map(Expr::id))
     }
 }
 

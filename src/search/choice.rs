@@ -29,6 +29,20 @@ pub struct Planned<'r> {
     pub executed: Plan,
 }
 
+impl Planned<'_> {
+    /// Every node of the executed plan and of its subqueries, parents first. What is reused appears once.
+    pub fn nodes(&self) -> Vec<&Plan> {
+        let (mut found, mut pending) = (Vec::new(), vec![&self.executed]);
+        while let Some(node) = pending.pop() {
+            found.push(node);
+            pending.extend(
+                node.children().iter().rev().chain(node.subqueries().into_iter().map(|subquery| &subquery.plan)),
+            );
+        }
+        found
+    }
+}
+
 impl<'r> Choice<'r> {
     pub fn new(cx: &Context, candidate: Rc<Candidate<'r>>, inputs: SmallVec<[Rc<Choice<'r>>; 2]>) -> Self {
         let physical = candidate.fill(cx, inputs.iter().map(|input| &input.physical), &mut |node| node);

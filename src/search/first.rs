@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use foldhash::HashMap;
 
-use super::{Choice, no_plan};
+use super::{Choice, Chosen, no_plan};
 use crate::dsl::{Ask, Context, Rule, RuleKind, Standing};
 use crate::memo::{Candidate, Memo};
 use crate::plan::file::MAX_DEPTH;
@@ -20,6 +20,12 @@ pub enum Rules {
     BuiltIn,
 }
 
+impl Rules {
+    pub fn sparks(cx: &Context) -> Self {
+        if cx.rules.rules.iter().any(|rule| rule.built_in) { Self::BuiltIn } else { Self::InForce }
+    }
+}
+
 /// Lower is better: forced, preferred or merely valid; then the strategy's place; then the rank.
 pub type Precedence = (u8, usize, u32);
 
@@ -30,8 +36,6 @@ pub fn precedence(rule: &Rule, standing: Standing) -> Precedence {
         (None, None) => (2, rule.group_rank, 0),
     }
 }
-
-type Chosen<'c> = Result<Rc<Choice<'c>>, Problem>;
 
 pub struct First<'s, 'c> {
     cx: &'c Context,
@@ -45,7 +49,7 @@ pub struct First<'s, 'c> {
 
 impl<'s, 'c> First<'s, 'c> {
     pub fn new(cx: &'c Context, memo: &'s RefCell<Memo<'c>>, rules: Rules) -> Self {
-        let has_forbids = rules == Rules::InForce && cx.rules.active().any(|rule| rule.kind == RuleKind::Forbid);
+        let has_forbids = rules == Rules::InForce && cx.rules.has_forbids();
         Self { cx, memo, rules, has_forbids, depth: Cell::new(0), chosen: RefCell::default() }
     }
 
@@ -95,7 +99,8 @@ impl<'s, 'c> First<'s, 'c> {
             for firing in self.cx.fire(rule, &subject, ask, None) {
                 let eligible = hope.prefer.is_some() || firing.standing.force.is_some();
                 if let (Value::Plan(fragment), true) = (firing.result, eligible) {
-                    let candidate = self.memo.borrow_mut().offer(Candidate::new(rule, firing.standing, plan, fragment));
+                    let candidate = Rc::new(Candidate::new(rule, firing.standing, plan, fragment));
+                    self.memo.borrow_mut().offer(&candidate);
                     found.push((precedence(rule, firing.standing), candidate));
                 }
             }
@@ -105,7 +110,7 @@ impl<'s, 'c> First<'s, 'c> {
     }
 
     fn complete(&self, candidate: Rc<Candidate<'c>>) -> Chosen<'c> {
-        no_plan::require_columns(&candidate)?;
+        no_plan::require_columns(candidate.rule, &candidate.logical, &candidate.fragment)?;
         let inputs = candidate.holes.iter().map(|hole| self.choose(hole)).collect::<Result<_, _>>()?;
         let choice = Choice::new(self.cx, candidate, inputs);
         if self.has_forbids {

@@ -1,20 +1,38 @@
 //! Chooses among the candidates: Spark's way, or by cost.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `first` | Takes the first preferred candidate for each node, as Spark does. |
+//! | `seal` | Finds the nodes that must stay as `first` planned them. |
+//! | `explore` | Runs the rewrites. |
+//! | `implement` | Runs the strategies on every plan that the rewrites found. |
+//! | `extract` | Keeps the cheapest ways to compute each class. |
+//! | `cheapest` | Prices the finalists as whole plans, and weighs them against `first`'s. |
 
+mod cheapest;
 mod choice;
+mod explore;
+mod extract;
 mod first;
-pub mod no_plan;
+mod implement;
+mod no_plan;
+mod seal;
 
-use std::cell::RefCell;
+use std::cell::{Ref, RefCell};
 use std::rc::Rc;
 
+pub use cheapest::{Listed, MAX_CANDIDATES, Priced};
 pub use choice::{Choice, Planned};
+use first::{First, Rules};
+use foldhash::HashSet;
 use indexmap::IndexMap;
 pub use no_plan::FORBIDDEN_BY;
+use serde::{Deserialize, Serialize};
 
 use crate::dsl::Context;
 use crate::memo::Memo;
 use crate::plan::{Builder, Plan};
-use crate::prepare;
+use crate::prepare::Preparation;
 use crate::source::Problem;
 
 #[derive(
@@ -25,8 +43,8 @@ use crate::source::Problem;
     PartialEq,
     Eq,
     clap::ValueEnum,
-    serde::Serialize,
-    serde::Deserialize,
+    Serialize,
+    Deserialize,
     strum::Display,
     strum::EnumString,
 )]
@@ -40,47 +58,89 @@ pub enum Pick {
     Cheapest,
 }
 
+/// How far a plan is prepared. The two differ only under AQE.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Moment {
+    /// Spark's `executedPlan` before the query starts.
+    Planning,
+    /// With dynamic pruning resolved and exchanges reused.
+    Running,
+}
+
+type Chosen<'c> = Result<Rc<Choice<'c>>, Problem>;
+
 /// The planning of one query.
 pub struct Search<'c> {
     pub cx: &'c Context,
     root: Plan,
     memo: RefCell<Memo<'c>>,
+    /// The queries and subqueries whose rewrites are in the memo.
+    explored: RefCell<HashSet<u64>>,
 }
 
 impl<'c> Search<'c> {
     pub fn new(cx: &'c Context, query: &Plan) -> Self {
-        Self { cx, root: query.clone(), memo: RefCell::default() }
+        Self { cx, root: query.clone(), memo: RefCell::default(), explored: RefCell::default() }
     }
 
     pub fn pick(&self, pick: Pick) -> Result<Planned<'c>, Problem> {
         match pick {
-            Pick::First | Pick::Cheapest => self.first(first::Rules::InForce),
+            Pick::First => self.first(Rules::InForce, Moment::Planning),
+            Pick::Cheapest => self.cheapest(),
         }
     }
 
     /// Spark's own plan: `first` under the built-in rules alone, or under the given rules if there are no others.
     pub fn sparks(&self) -> Result<Planned<'c>, Problem> {
-        let has_built_in = self.cx.rules.rules.iter().any(|rule| rule.built_in);
-        self.first(if has_built_in { first::Rules::BuiltIn } else { first::Rules::InForce })
+        self.first(Rules::sparks(self.cx), Moment::Planning)
     }
 
-    fn first(&self, rules: first::Rules) -> Result<Planned<'c>, Problem> {
-        let first = first::First::new(self.cx, &self.memo, rules);
-        self.finish(&|query| first.choose(query))
+    /// Everything that the picks so far have considered.
+    pub fn memo(&self) -> Ref<'_, Memo<'c>> {
+        self.memo.borrow()
     }
 
-    /// Plans the query and, as preparation meets them, its subqueries.
-    fn finish(&self, choose: &dyn Fn(&Plan) -> Result<Rc<Choice<'c>>, Problem>) -> Result<Planned<'c>, Problem> {
-        let answer = |query: &Plan| choose(&self.cx.build("ReturnAnswer", [("child", query.clone().into())])?);
+    /// The same choices, prepared for another moment.
+    pub fn prepare_again(&self, planned: &Planned<'c>, moment: Moment) -> Result<Planned<'c>, Problem> {
+        let first = First::new(self.cx, &self.memo, Rules::InForce);
+        let subquery = |query: &Plan| match planned.subqueries.get(query) {
+            Some(choice) => Ok(choice.clone()),
+            None => first.choose(&self.answer(query, Rules::InForce)?),
+        };
+        self.finish(planned.choice.clone(), &subquery, moment)
+    }
+
+    fn first(&self, rules: Rules, moment: Moment) -> Result<Planned<'c>, Problem> {
+        let first = First::new(self.cx, &self.memo, rules);
+        let choose = |query: &Plan| first.choose(&self.answer(query, rules)?);
+        let choice = choose(&self.root);
+        self.cx.check()?;
+        self.finish(choice?, &choose, moment)
+    }
+
+    /// What the strategies are asked to plan for a query or a subquery.
+    fn answer(&self, query: &Plan, rules: Rules) -> Result<Plan, Problem> {
+        let forces = rules == Rules::InForce && self.cx.rules.has_forced_rewrites();
+        let query = if forces { explore::forced(self.cx, query)? } else { query.clone() };
+        self.cx.build("ReturnAnswer", [("child", query.into())])
+    }
+
+    /// Prepares a choice, choosing for its subqueries as preparation meets them.
+    fn finish(
+        &self,
+        choice: Rc<Choice<'c>>,
+        choose: &dyn Fn(&Plan) -> Chosen<'c>,
+        moment: Moment,
+    ) -> Result<Planned<'c>, Problem> {
         let subqueries = RefCell::new(IndexMap::new());
         let plan_subquery = |query: &Plan| {
-            let choice = answer(query)?;
+            let choice = choose(query)?;
             subqueries.borrow_mut().insert(query.clone(), choice.clone());
             Ok(choice.physical.clone())
         };
-        let prepared = answer(&self.root)
-            .and_then(|choice| Ok((prepare::prepare(self.cx, &choice.physical, &plan_subquery)?, choice)));
-        self.cx.check()?;
-        prepared.map(|(executed, choice)| Planned { choice, subqueries: subqueries.into_inner(), executed })
+        let preparation = Preparation::new(self.cx, &plan_subquery);
+        let executed =
+            if moment == Moment::Running { preparation.as_run() } else { preparation }.run(&choice.physical)?;
+        Ok(Planned { executed, choice, subqueries: subqueries.into_inner() })
     }
 }

@@ -5,8 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use crate::dsl::{Context, Rule, RuleKind};
-use crate::memo::Candidate;
-use crate::plan::{AttributeSet, Plan};
+use crate::plan::{Expr, Plan};
 use crate::source::Problem;
 
 const CLOSEST_RULES: usize = 5;
@@ -47,17 +46,15 @@ pub fn forbidden(cx: &Context, plan: &Plan, rule: &Rule) -> Problem {
 }
 
 /// Refuses a rule's result that lacks a column of the plan that it stands for.
-pub fn require_columns(candidate: &Candidate) -> Result<(), Problem> {
-    let (wanted, given) = (candidate.logical.output(), candidate.fragment.output());
-    let columns = || AttributeSet::of(given.iter());
-    let same = wanted.iter().map(|column| column.id()).eq(given.iter().map(|column| column.id()));
-    match (!same).then(columns).and_then(|columns| wanted.iter().find(|column| !columns.holds(column))) {
+pub fn require_columns(rule: &Rule, original: &Plan, result: &Plan) -> Result<(), Problem> {
+    let lacks = |column: &&Expr| !result.columns().holds(column);
+    if result.has_columns_of(original) {
+        return Ok(());
+    }
+    match original.output().iter().find(lacks) {
         Some(missing) => {
-            let message = format!("{} gives a plan that lacks the column {missing}", candidate.rule.name);
-            Err(Problem::at(
-                candidate.rule.result.as_ref().map_or(&candidate.rule.span, |result| &result.span),
-                message,
-            ))
+            let place = rule.result.as_ref().map_or(&rule.span, |result| &result.span);
+            Err(Problem::at(place, format!("{} gives a plan that lacks the column {missing}", rule.name)))
         }
         None => Ok(()),
     }

@@ -4,6 +4,7 @@ mod aggregates;
 mod buckets;
 mod builders;
 mod convert;
+mod costs;
 mod estimates;
 mod expressions;
 mod joins;
@@ -36,6 +37,7 @@ pub struct Builtin {
 
 static BUILTINS: LazyLock<IndexMap<&'static str, Builtin, foldhash::fast::FixedState>> = LazyLock::new(|| {
     let modules = [
+        costs::builtins(),
         estimates::builtins(),
         builders::builtins(),
         expressions::builtins(),

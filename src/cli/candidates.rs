@@ -1,0 +1,49 @@
+//! `plansmith candidates`
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use miette::IntoDiagnostic;
+
+use super::options::PlanOptions;
+use super::{Outcome, print};
+use crate::explain::candidates;
+use crate::search::{MAX_CANDIDATES, Search};
+
+#[derive(Args)]
+pub struct Candidates {
+    /// A SQL file or a captured .ron plan
+    query: PathBuf,
+    /// How many to list. Spark's own plan is always one of them
+    #[arg(long, value_name = "K", default_value_t = 5, value_parser = clap::value_parser!(u16).range(1..=MAX_CANDIDATES as i64))]
+    top: u16,
+    /// Leave out near copies: plans that run their joins and aggregates as a cheaper one does
+    #[arg(long)]
+    diverse: bool,
+    #[arg(long, value_enum, default_value_t)]
+    format: Format,
+    #[command(flatten)]
+    options: PlanOptions,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Format {
+    #[default]
+    Table,
+    /// With each plan's text
+    Json,
+}
+
+impl Candidates {
+    pub fn run(&self) -> miette::Result<Outcome> {
+        let query = self.options.environment(std::slice::from_ref(&self.query))?.open(&self.query)?;
+        query.notes.iter().for_each(|note| eprintln!("note: {note}"));
+        let cx = query.context();
+        let summaries = candidates::summarize(&Search::new(&cx, &query.plan), self.top.into(), self.diverse)?;
+        print(match self.format {
+            Format::Table => candidates::table(&summaries),
+            Format::Json => serde_json::to_string_pretty(&summaries).into_diagnostic()? + "\n",
+        })?;
+        Ok(Outcome::Success)
+    }
+}

@@ -1,0 +1,126 @@
+//! What cost formulas and safety guards ask about a plan.
+
+use itertools::Itertools;
+
+use super::functions;
+use crate::dsl::join_order;
+use crate::plan::expr::{Flags, Kind, Role, Subquery};
+use crate::plan::properties::{Distribution, Partitioning};
+use crate::plan::{Builder, Expr, Plan};
+
+functions!(
+    /// The rows that a logical or physical plan is expected to put out.
+    fn rows(cx: &Context, plan: &Plan) -> f64 {
+        cx.rows(plan)
+    }
+
+    /// The bytes of an average row that a plan puts out.
+    fn width(cx: &Context, plan: &Plan) -> f64 {
+        cx.width(plan)
+    }
+
+    /// The bytes that a plan is expected to put out.
+    fn bytes(cx: &Context, plan: &Plan) -> f64 {
+        cx.bytes(plan)
+    }
+
+    /// The tasks that run a physical node.
+    fn tasks(cx: &Context, plan: &Plan) -> f64 {
+        cx.tasks(plan)
+    }
+
+    /// The logical plan that a physical node was made for.
+    fn logical_of(_: &Context, plan: &Plan) -> Option<Plan> {
+        plan.origin().link.clone()
+    }
+
+    /// The rows of the table that a scan reads.
+    fn table_rows(cx: &Context, scan: &Plan) -> f64 {
+        table_of(scan).map_or(1.0, |table| cx.rows(table))
+    }
+
+    /// The fraction of its table that a scan reads after dynamic partition pruning.
+    fn pruned_share(cx: &Context, scan: &Plan) -> f64 {
+        let Some((logical, table)) = scan.origin().link.as_ref().zip(table_of(scan)) else { return 1.0 };
+        let is_kept = |id| scan.subqueries().iter().any(|subquery| subquery.id == id);
+        let kept = logical.pruning_filters().filter(|(_, subquery)| is_kept(subquery.id));
+        kept.map(|(filter, _)| cx.estimator.selectivity(table, filter)).product()
+    }
+
+    /// The scans in `plan` that wait to be pruned by the keys of `other`.
+    fn pruned_by(_: &Context, plan: &Plan, other: &Plan) -> Vec<Plan> {
+        let waits = |subquery: &&Subquery| match &subquery.role {
+            Role::Pruning { build_keys, .. } => {
+                subquery.plan.is_logical() && build_keys.iter().all(|key| key.reads_only(other.columns()))
+            }
+            _ => false,
+        };
+        let nodes = plan.walk_until(|node| !node.flags().contains(Flags::SUBQUERY));
+        nodes.filter(|node| node.subqueries().iter().any(waits)).cloned().collect()
+    }
+
+    /// Whether rows are spread by ranges of a sort order.
+    fn is_by_range(_: &Context, partitioning: &Partitioning) -> bool {
+        matches!(partitioning, Partitioning::Range(..))
+    }
+
+    /// The arguments of a logical aggregate's `DISTINCT` calls.
+    fn distinct_values(_: &Context, aggregate: &Plan) -> Vec<Expr> {
+        let parts = aggregate.exprs("results").iter().flat_map(Expr::walk);
+        let calls = parts.filter(|part| matches!(part.kind(), Kind::Aggregate { distinct: true, .. }));
+        calls.flat_map(|call| call.args().first()).flat_map(Expr::args).unique().cloned().collect()
+    }
+
+    /// Whether a plan is logical, and not physical.
+    fn is_logical(_: &Context, plan: &Plan) -> bool {
+        plan.is_logical()
+    }
+
+    /// A node with a shuffle into `count` partitions beneath each input that it needs clustered or ordered.
+    fn shuffling_into(cx: &Context, node: &Plan, count: f64) -> Plan {
+        let shuffled = node.children().iter().zip(cx.requirements(node)).map(|(input, needs)| {
+            let partitioning = match needs.distribution {
+                Distribution::Clustered(_) | Distribution::Ordered(_) if count < 2.0 && node.child().is_some() => {
+                    Partitioning::Single
+                }
+                Distribution::Clustered(keys) => Partitioning::Hash(keys, count as u32),
+                Distribution::Ordered(order) => Partitioning::Range(order, count as u32),
+                _ => return input.clone(),
+            };
+            let exchange =
+                cx.build_or_fail("Exchange", [("partitioning", partitioning.into()), ("child", input.clone().into())]);
+            exchange.unwrap_or_else(|| input.clone())
+        });
+        cx.with_children(node, &shuffled.collect_vec())
+    }
+
+    /// The function calls in some expressions.
+    fn operations(_: &Context, expressions: &[Expr]) -> f64 {
+        let calls = expressions.iter().flat_map(Expr::walk).filter(|part| matches!(part.kind(), Kind::Call(_)));
+        calls.count() as f64
+    }
+
+    /// Whether some row could make one of a node's own expressions raise an error.
+    fn may_fail(_: &Context, node: &Plan) -> bool {
+        node.own_flags().contains(Flags::MAY_THROW)
+    }
+
+    /// Whether all of a node's own expressions are deterministic.
+    fn is_repeatable(_: &Context, node: &Plan) -> bool {
+        !node.own_flags().contains(Flags::NONDETERMINISTIC)
+    }
+
+    /// Whether a node calls an aggregate or window function whose result depends on the order of its rows.
+    fn is_order_sensitive(_: &Context, node: &Plan) -> bool {
+        node.own_flags().contains(Flags::ORDER_SENSITIVE)
+    }
+
+    /// Up to `most` orders of the joins that start at `top`, best first; none inside joins that are ordered already.
+    fn join_orders(cx: &Context, top: &Plan, most: f64) -> Vec<Plan> {
+        join_order::orders(cx, top, most as usize)
+    }
+);
+
+fn table_of(scan: &Plan) -> Option<&Plan> {
+    scan.origin().link.as_ref()?.walk().last()
+}

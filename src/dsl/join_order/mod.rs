@@ -1,0 +1,62 @@
+//! Join enumeration. There is no associativity rule: orders are searched here, and the best go into the memo.
+//!
+//! | Module | Job |
+//! |---|---|
+//! | `region` | Flattens a tree of joins into inputs and predicates. |
+//! | `pairs` | Lists the connected pairs of input sets. |
+//! | `table` | Keeps the best way to join each set. |
+//! | `tree` | Turns a way back into a logical plan. |
+//!
+//! The rules say which joins may move (`movable`) and what one roughly costs (`rough_join_cost`).
+
+mod pairs;
+mod region;
+mod table;
+mod tree;
+
+use region::Region;
+use table::Table;
+
+use crate::dsl::Context;
+use crate::plan::Plan;
+
+/// A set of a region's inputs, one bit each.
+type Set = u128;
+
+/// The pairs that are tried one by one. A region with more is ordered greedily.
+const PAIR_BUDGET: usize = 10_000;
+
+/// Up to `most` orders of the joins that start at `top`, best first. There are none for a node inside a region that
+/// has been ordered already.
+pub fn orders(cx: &Context, top: &Plan, most: usize) -> Vec<Plan> {
+    if cx.ordered.borrow().contains(&top.key()) {
+        return Vec::new();
+    }
+    let Some(region) = Region::under(cx, top) else { return Vec::new() };
+    let mut table = Table::new(cx, &region, most);
+    for (left, right) in pairs::connected(&region.neighbours(), PAIR_BUDGET).unwrap_or_default() {
+        table.consider(left, right);
+    }
+    if table.ways().is_empty() {
+        table.join_greedily();
+    }
+    let trees: Vec<Plan> = table.ways().iter().filter_map(|way| tree::build(cx, &region, &table, way)).collect();
+    let mut ordered = cx.ordered.borrow_mut();
+    trees.iter().chain([top]).for_each(|tree| ordered.extend(region.nodes_of(tree).map(Plan::key)));
+    trees
+}
+
+fn members(set: Set) -> impl DoubleEndedIterator<Item = usize> {
+    (set.trailing_zeros()..Set::BITS - set.leading_zeros())
+        .map(|bit| bit as usize)
+        .filter(move |bit| set >> bit & 1 == 1)
+}
+
+fn within(part: Set, whole: Set) -> bool {
+    part & !whole == 0
+}
+
+/// The only member of a set that has one.
+fn only(set: Set) -> Option<usize> {
+    set.is_power_of_two().then(|| set.trailing_zeros() as usize)
+}

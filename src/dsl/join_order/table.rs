@@ -1,0 +1,144 @@
+//! The dynamic-programming table: for each set of inputs, its estimate and the best ways to join it.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use super::region::Region;
+use super::{Set, members, only, within};
+use crate::dsl::Context;
+use crate::estimate::{Estimate, KeyPair};
+use crate::plan::{Expr, JoinType, Value};
+
+#[derive(Clone, Copy)]
+pub struct Way {
+    pub left: Set,
+    pub right: Set,
+    /// Of this join and all beneath it.
+    cost: f64,
+}
+
+struct Joined {
+    estimate: Arc<Estimate>,
+    /// The rule language's `JoinInput`.
+    summary: Value,
+    /// Best first. A single input has none.
+    ways: Vec<Way>,
+}
+
+pub struct Table<'a> {
+    cx: &'a Context,
+    region: &'a Region,
+    /// The ways to keep for the whole region. A part of it keeps one.
+    keep: usize,
+    sets: HashMap<Set, Joined>,
+}
+
+impl<'a> Table<'a> {
+    pub fn new(cx: &'a Context, region: &'a Region, keep: usize) -> Self {
+        let mut table = Self { cx, region, keep, sets: HashMap::default() };
+        for (position, input) in region.inputs.iter().enumerate() {
+            let estimate = cx.estimator.estimate(&input.plan);
+            let summary = cx.call("join_input", [input.plan.clone().into()]);
+            table.sets.insert(1 << position, Joined { estimate, summary, ways: Vec::new() });
+        }
+        table
+    }
+
+    /// The best ways to join everything.
+    pub fn ways(&self) -> &[Way] {
+        self.sets.get(&self.region.all()).map_or(&[], |joined| &joined.ways)
+    }
+
+    pub fn best(&self, set: Set) -> Option<&Way> {
+        self.sets.get(&set)?.ways.first()
+    }
+
+    pub fn consider(&mut self, one: Set, other: Set) {
+        let Some(way) = self.weigh(one, other, false) else { return };
+        let keep = if one | other == self.region.all() { self.keep } else { 1 };
+        if let Some(joined) = self.sets.get_mut(&(one | other)) {
+            joined.ways.insert(joined.ways.partition_point(|known| known.cost <= way.cost), way);
+            joined.ways.truncate(keep);
+        }
+    }
+
+    /// Keeps making the cheapest join that is on offer, and a cross product only when there is no other.
+    pub fn join_greedily(&mut self) {
+        let mut parts: Vec<Set> = members(self.region.all()).map(|input| 1 << input).collect();
+        let mut offers: HashMap<(Set, Set, bool), Option<Way>> = HashMap::default();
+        while parts.len() > 1 {
+            let mut cheapest = |crossing: bool| {
+                let pairs = parts.iter().copied().array_combinations();
+                let offered = pairs.filter_map(|[one, other]| {
+                    let way =
+                        (*offers.entry((one, other, crossing)).or_insert_with(|| self.weigh(one, other, crossing)))?;
+                    Some((way.cost - self.cost(one) - self.cost(other), way))
+                });
+                offered.min_by(|(one, _), (other, _)| one.total_cmp(other)).map(|(_, way)| way)
+            };
+            let Some(way) = cheapest(false).or_else(|| cheapest(true)) else { return };
+            self.sets.entry(way.left | way.right).and_modify(|joined| joined.ways = vec![way]);
+            parts.retain(|part| part & (way.left | way.right) == 0);
+            parts.push(way.left | way.right);
+        }
+    }
+
+    fn cost(&self, set: Set) -> f64 {
+        self.best(set).map_or(0.0, |way| way.cost)
+    }
+
+    /// Prices the join of two sets, if it is valid. Unless `crossing`, some condition must tie them together.
+    fn weigh(&mut self, one: Set, other: Set, crossing: bool) -> Option<Way> {
+        let input = |set: Set| only(set).map(|input| &self.region.inputs[input]);
+        let is_attached = |set: Set| input(set).is_some_and(|input| input.attachment.is_some());
+        // Otherwise the side written first stays on the left, so that an order that is already there is recognised.
+        let in_order = is_attached(other) || !is_attached(one) && one.trailing_zeros() < other.trailing_zeros();
+        let (left, right) = if in_order { (one, other) } else { (other, one) };
+        let is_ready = |side: Set, partner: Set| match input(side) {
+            Some(input) => within(input.needs, partner),
+            None => self.best(side).is_some(),
+        };
+        if is_attached(left) || !is_ready(left, right) || !is_ready(right, left) {
+            return None;
+        }
+        let attachment = input(right).and_then(|input| input.attachment.as_ref());
+        let join_type = attachment.map_or(JoinType::Inner, |attachment| attachment.join_type);
+        let keyed = attachment.is_some() || self.region.has_keys(left, right);
+        if !keyed && !crossing && self.region.newly_testable(left, right).next().is_none() {
+            return None;
+        }
+        if !self.sets.contains_key(&(left | right)) {
+            let joined = self.estimate(left, right, join_type);
+            self.sets.insert(left | right, joined);
+        }
+        let summaries = [left, right, left | right].map(|set| self.sets[&set].summary.clone());
+        let own = self.cx.call("rough_join_cost", summaries.into_iter().chain([join_type.into(), keyed.into()]));
+        Some(Way { left, right, cost: own.as_number()? + self.cost(left) + self.cost(right) })
+    }
+
+    fn estimate(&self, left: Set, right: Set, join_type: JoinType) -> Joined {
+        let (region, estimator, set) = (self.region, &self.cx.estimator, left | right);
+        let mut tests = region.newly_testable(left, right).map(|predicate| predicate.expr.clone()).collect_vec();
+        let conjuncts = match only(right).and_then(|input| region.inputs[input].attachment.as_ref()) {
+            Some(attachment) => attachment.condition.iter().flat_map(Expr::conjuncts).collect(),
+            None => [region.keys(left, right), std::mem::take(&mut tests)].concat(),
+        };
+        let (keys, residual): (Vec<KeyPair>, Vec<Expr>) = conjuncts
+            .into_iter()
+            .map(|conjunct| region.key_pair(&conjunct, left, right).ok_or(conjunct))
+            .partition_result();
+        let mut estimate =
+            estimator.join(&self.sets[&left].estimate, &self.sets[&right].estimate, join_type, &keys, &residual);
+        if !tests.is_empty() {
+            estimate = estimator.filter(&estimate, &tests);
+        }
+        let columns = members(set).flat_map(|input| region.inputs[input].plan.columns().iter());
+        let carried =
+            columns.filter(|column| region.is_pending(*column, set)).filter_map(|column| estimate.column(column));
+        let width: f64 = carried.map(|values| values.width).sum();
+        let summary = self.cx.call("joined_input", [estimate.rows.into(), width.into(), estimate.max_rows.into()]);
+        Joined { estimate: estimate.into(), summary, ways: Vec::new() }
+    }
+}

@@ -1,0 +1,131 @@
+//! The best candidates side by side: what each costs, what it moves, and how it differs from the best.
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::spark;
+use super::words::{self, columns};
+use crate::dsl::Context;
+use crate::plan::Plan;
+use crate::search::{Listed, MAX_CANDIDATES, Moment, Search};
+use crate::source::Problem;
+
+/// How many candidates are drawn for each one that `--diverse` keeps.
+const DRAWN_FOR_VARIETY: usize = 20;
+/// The differences that a row of the table shows.
+const DIFFERENCES_SHOWN: usize = 3;
+
+#[derive(Debug, Serialize)]
+pub struct Summary {
+    /// Counted from 1, in the full list.
+    pub rank: usize,
+    /// In seconds.
+    pub cost: f64,
+    /// Whether it is Spark's own plan.
+    pub first: bool,
+    /// Whether `--pick cheapest` takes it.
+    pub picked: bool,
+    pub shuffles: usize,
+    /// Shuffled or broadcast.
+    pub bytes_moved: f64,
+    /// What it does that the best does not or, if there is nothing, what it leaves out.
+    pub differences: Vec<String>,
+    /// The text of Spark's `executedPlan`.
+    pub plan: String,
+}
+
+/// The `most` cheapest plans. With `diverse`, no two of them run their joins and aggregates in the same way.
+pub fn summarize<'c>(search: &Search<'c>, most: usize, diverse: bool) -> Result<Vec<Summary>, Problem> {
+    let cx = search.cx;
+    let listed = search.top(if diverse { (most * DRAWN_FOR_VARIETY).min(MAX_CANDIDATES) } else { most })?;
+    let best = listed.first().map(|best| decisions(cx, best, true)).unwrap_or_default();
+    let mut kept = listed.iter().enumerate().collect_vec();
+    if diverse {
+        let others =
+            kept.iter().filter(|(_, listed)| !listed.is_sparks).unique_by(|(_, listed)| decisions(cx, listed, false));
+        let sparks = kept.iter().filter(|(_, listed)| listed.is_sparks);
+        kept = sparks.chain(others).take(most).copied().sorted_by_key(|(rank, _)| *rank).collect();
+    }
+    let summary = |(rank, listed): (usize, &Listed<'c>)| {
+        let nodes = listed.priced.planned.nodes();
+        let own = decisions(cx, listed, true);
+        let (added, dropped) = (without(&own, &best), without(&best, &own));
+        Ok(Summary {
+            rank: rank + 1,
+            cost: listed.priced.cost,
+            first: listed.is_sparks,
+            picked: listed.is_picked,
+            shuffles: nodes.iter().filter(|node| node.is("Exchange")).count(),
+            bytes_moved: nodes
+                .iter()
+                .filter(|node| cx.is_a(node, "exchange"))
+                .fold(0.0, |sum, node| sum + cx.bytes(node))
+                .round(),
+            differences: if added.is_empty() {
+                dropped.iter().map(|step| format!("no {step}")).collect()
+            } else {
+                added
+            },
+            plan: spark(cx, &search.prepare_again(&listed.priced.planned, Moment::Planning)?.executed),
+        })
+    };
+    kept.into_iter().map(summary).collect()
+}
+
+pub fn table(summaries: &[Summary]) -> String {
+    let rows = summaries.iter().map(|summary| {
+        let marks = [(summary.picked, "picked"), (summary.first, "Spark's")];
+        let more = summary.differences.len().saturating_sub(DIFFERENCES_SHOWN);
+        let more = (more > 0).then(|| format!("and {more} more"));
+        [
+            summary.rank.to_string(),
+            marks.iter().filter(|(applies, _)| *applies).map(|(_, mark)| mark).join(", "),
+            words::seconds(summary.cost),
+            summary.shuffles.to_string(),
+            words::bytes(summary.bytes_moved),
+            summary.differences.iter().take(DIFFERENCES_SHOWN).chain(&more).join("; "),
+        ]
+    });
+    let heading = ["#", "", "Cost", "Shuffles", "Moved", "Differs from the best"].map(str::to_owned);
+    columns(std::iter::once(heading).chain(rows))
+}
+
+/// The items of one list, less one for each equal item of another.
+fn without(items: &[String], others: &[String]) -> Vec<String> {
+    let mut left = others.iter().counts();
+    let is_new = |item: &&String| left.get_mut(*item).filter(|count| **count > 0).map(|count| *count -= 1).is_none();
+    items.iter().filter(is_new).cloned().collect()
+}
+
+/// A few words for each operator that has a cost. Without `details`, only for those that combine rows.
+fn decisions(cx: &Context, listed: &Listed, details: bool) -> Vec<String> {
+    let nodes = listed.priced.planned.nodes();
+    let (major, minor): (Vec<&Plan>, Vec<&Plan>) =
+        nodes.into_iter().partition(|node| node.children().len() > 1 || cx.is_a(node, "aggregate"));
+    let minor = minor.into_iter().filter(|node| details && cx.cost(node) > 0.0 && !node.is("ProjectExec"));
+    major.into_iter().chain(minor).map(|node| decision(cx, node)).collect()
+}
+
+fn decision(cx: &Context, node: &Plan) -> String {
+    let name = node.name().trim_end_matches("Exec");
+    match (node.children(), node.field("build").as_str()) {
+        ([built, streamed], Some("BuildLeft")) | ([streamed, built], Some(_)) => {
+            format!("{name} of {} into {}", tables(built), tables(streamed))
+        }
+        ([left, right], _) => format!("{name} of {} with {}", tables(left), tables(right)),
+        _ if node.is("Exchange") => format!("shuffle of {} {} ways", tables(node), cx.partitioning(node).partitions()),
+        ([], _) => format!("{name} of {} in {}", tables(node), words::counted(cx.tasks(node) as usize, "task")),
+        _ => format!("{name} of {}", tables(node)),
+    }
+}
+
+/// The tables beneath a node, such as `orders+customer`.
+fn tables(node: &Plan) -> String {
+    let logical = node.walk().flat_map(|node| node.origin().link.iter().chain([node]));
+    let names = logical.take(1).flat_map(Plan::walk).filter_map(Plan::relation).map(|relation| relation.short_name());
+    match names.filter(|name| !name.is_empty()).sorted().dedup().collect_vec()[..] {
+        [] => node.children().first().map_or("its input".to_owned(), tables),
+        [first, second, _, _, ref rest @ ..] => format!("{first}+{second}+{} more", rest.len() + 2),
+        ref few => few.join("+"),
+    }
+}

@@ -1,0 +1,120 @@
+//! Runs the `rewrite` rules, which fill the memo with equivalent logical plans.
+
+use std::cell::RefCell;
+
+use foldhash::{HashMap, HashSet};
+
+use super::no_plan;
+use crate::dsl::{Ask, Context, Rule, RuleKind};
+use crate::memo::{ClassId, Memo};
+use crate::plan::{Builder, Plan, Value};
+use crate::source::Problem;
+
+/// How many times a rewrite's result may itself be rewritten.
+const ROUNDS: usize = 4;
+/// The logical nodes that rewrites may add: this many, and [`NODES_PER_ORIGINAL`] for each that the query has.
+const NODE_BUDGET: usize = 500;
+const NODES_PER_ORIGINAL: usize = 8;
+
+pub struct Explorer<'s, 'c> {
+    cx: &'c Context,
+    memo: &'s RefCell<Memo<'c>>,
+    /// For each rule and node that have met: the classes that its pattern looked into, and their sizes then.
+    seen: HashMap<(&'c str, u64), Vec<(ClassId, usize)>>,
+    /// Results by class and canonical form. Rewrites mint ids, so the memo would not know a result again.
+    results: HashSet<(ClassId, u64)>,
+}
+
+impl<'s, 'c> Explorer<'s, 'c> {
+    pub fn new(cx: &'c Context, memo: &'s RefCell<Memo<'c>>) -> Self {
+        Self { cx, memo, seen: HashMap::default(), results: HashSet::default() }
+    }
+
+    pub fn explore(&mut self, root: &Plan) -> Result<(), Problem> {
+        let class = self.memo.borrow_mut().insert(root);
+        let budget = self.memo.borrow().logical_nodes() + NODE_BUDGET + NODES_PER_ORIGINAL * root.walk().count();
+        for _ in 0..ROUNDS {
+            let (before, nodes) = (self.results.len(), self.memo.borrow().reachable(class));
+            for node in nodes.iter().filter(|node| !self.cx.is_sealed(node)) {
+                for rule in rewrites(self.cx, node) {
+                    if self.memo.borrow().logical_nodes() < budget {
+                        self.apply(rule, node)?;
+                    }
+                }
+            }
+            self.memo.borrow_mut().rebuild();
+            if self.results.len() == before {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, rule: &'c Rule, node: &Plan) -> Result<(), Problem> {
+        let memo = self.memo.borrow();
+        let unchanged = |consulted: &Vec<(ClassId, usize)>| {
+            consulted.iter().all(|(class, size)| memo.members(*class).len() == *size)
+        };
+        if self.seen.get(&(&rule.name, node.key())).is_some_and(unchanged) {
+            return Ok(());
+        }
+        let consulted = RefCell::new(Vec::new());
+        let alternatives = |plan: &Plan| {
+            let Some(class) = memo.class_of(plan) else { return vec![plan.clone()] };
+            let mut members = memo.members(class);
+            consulted.borrow_mut().push((class, members.len()));
+            members.retain(|member| !self.cx.is_sealed(member));
+            members
+        };
+        let firings = self.cx.fire(rule, &node.clone().into(), Ask::Permitted, Some(&alternatives));
+        self.seen.insert((&rule.name, node.key()), consulted.into_inner());
+        drop(memo);
+        for result in firings.iter().filter_map(|firing| firing.result.as_plan()).filter(|result| *result != node) {
+            let result = conform(self.cx, rule, node, result)?;
+            let mut memo = self.memo.borrow_mut();
+            if self.results.insert((memo.insert(node), self.cx.canonical.of(&result))) {
+                memo.equate(node, &result);
+                self.cx.estimator.adopt(&result, node);
+            }
+        }
+        Ok(())
+    }
+}
+
+pub fn rewrites<'c>(cx: &'c Context, node: &Plan) -> impl Iterator<Item = &'c Rule> {
+    cx.rules.rules_for(node).filter(|rule| rule.kind == RuleKind::Rewrite && !rule.retired)
+}
+
+/// A rewrite's result with its columns in the original's order, so that a class has one output.
+fn conform(cx: &Context, rule: &Rule, original: &Plan, result: &Plan) -> Result<Plan, Problem> {
+    no_plan::require_columns(rule, original, result)?;
+    if result.has_columns_of(original) {
+        return Ok(result.clone());
+    }
+    let ordered =
+        cx.build("Project", [("columns", original.output().clone().into()), ("child", result.clone().into())])?;
+    Ok(ordered.with_origin(result.origin().clone()))
+}
+
+/// Applies the rewrites that say `force`, which replace what they match under either pick.
+pub fn forced(cx: &Context, plan: &Plan) -> Result<Plan, Problem> {
+    let subject = Value::Plan(plan.clone());
+    let firings = rewrites(cx, plan)
+        .filter(|rule| rule.can_force())
+        .flat_map(|rule| cx.fire(rule, &subject, Ask::Preferred, None));
+    let winner = firings.filter(|firing| firing.standing.force.is_some()).min_by_key(|firing| firing.standing.force);
+    let Some((rule, result)) = winner.as_ref().and_then(|firing| Some((firing.rule, firing.result.as_plan()?))) else {
+        return cx.try_map_children(plan, |child| forced(cx, child));
+    };
+    within_result(cx, plan, &conform(cx, rule, plan, result)?)
+}
+
+/// Goes on beneath the nodes that a forced rewrite made, and seals those, so that no other rewrite undoes it.
+fn within_result(cx: &Context, original: &Plan, node: &Plan) -> Result<Plan, Problem> {
+    if original.walk().skip(1).any(|kept| kept == node) && node.origin().rule.is_none() {
+        return forced(cx, node);
+    }
+    let rebuilt = cx.try_map_children(node, |child| within_result(cx, original, child))?;
+    cx.sealed.borrow_mut().insert(rebuilt.key());
+    Ok(rebuilt)
+}

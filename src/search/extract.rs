@@ -1,0 +1,170 @@
+//! Finds the cheapest ways to compute each class.
+//!
+//! Spark places exchanges from the bottom up, by what each child happens to deliver. So winners are kept for each
+//! delivered layout, and a parent is priced over each of them by the code that will prepare it.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+use smallvec::SmallVec;
+
+use super::seal::{self, Seals};
+use super::{Choice, implement};
+use crate::dsl::Context;
+use crate::memo::{Candidate, ClassId, Memo};
+use crate::plan::{Plan, digest};
+use crate::prepare;
+
+/// A query with no more logical nodes than this is searched in full, with no layout dropped.
+const SMALL_QUERY: usize = 16;
+/// Otherwise, the layouts kept for a class.
+const LAYOUTS: usize = 3;
+/// A candidate with more holes than this, such as a wide union, is priced over their best layouts alone.
+const WIDE: usize = 3;
+
+/// One way to compute a class.
+pub struct Winner<'c> {
+    pub cost: f64,
+    candidate: Rc<Candidate<'c>>,
+    inputs: SmallVec<[Rc<Winner<'c>>; 2]>,
+}
+
+/// The cheapest ways that deliver one layout, in order. A parent costs the same over any of them.
+struct Layout<'c> {
+    key: u64,
+    /// One of them, with its exchanges and sorts in place.
+    exemplar: Plan,
+    winners: Vec<Rc<Winner<'c>>>,
+}
+
+impl Layout<'_> {
+    fn cost(&self) -> f64 {
+        self.winners[0].cost
+    }
+}
+
+pub struct Extractor<'s, 'c> {
+    cx: &'c Context,
+    memo: &'s RefCell<Memo<'c>>,
+    seals: &'s Seals<'c>,
+    /// Winners kept for each layout.
+    keep: usize,
+    exhaustive: bool,
+    has_forbids: bool,
+    /// Cheapest first. A class that is being worked on has none yet, which cuts cycles.
+    layouts: HashMap<ClassId, Rc<[Layout<'c>]>>,
+}
+
+impl<'s, 'c> Extractor<'s, 'c> {
+    pub fn new(cx: &'c Context, memo: &'s RefCell<Memo<'c>>, seals: &'s Seals<'c>, query: &Plan, keep: usize) -> Self {
+        let exhaustive = query.walk().nth(SMALL_QUERY).is_none();
+        Self { cx, memo, seals, keep, exhaustive, has_forbids: cx.rules.has_forbids(), layouts: HashMap::default() }
+    }
+
+    /// The cheapest ways to compute a plan, in order. Ties go to the candidate that entered the memo first.
+    pub fn winners(&mut self, plan: &Plan) -> Vec<Rc<Winner<'c>>> {
+        let layouts = self.layouts(plan);
+        let all = layouts.iter().flat_map(|layout| layout.winners.iter().cloned());
+        all.sorted_by(|one, other| one.cost.total_cmp(&other.cost)).take(self.keep).collect()
+    }
+
+    fn layouts(&mut self, plan: &Plan) -> Rc<[Layout<'c>]> {
+        let class = self.memo.borrow_mut().insert(plan);
+        if let Some(known) = self.layouts.get(&class) {
+            return known.clone();
+        }
+        self.layouts.insert(class, Rc::default());
+        // A dearer layout is worth keeping only while it may save its parent more than it costs.
+        let mut slack = None;
+        let mut bound = f64::INFINITY;
+        let mut found: Vec<Layout> = Vec::new();
+        for candidate in implement::candidates(self.cx, self.memo, self.seals, class) {
+            let inputs: SmallVec<[Rc<[Layout]>; 2]> = candidate.holes.iter().map(|hole| self.layouts(hole)).collect();
+            let tried = if inputs.len() > WIDE { 1 } else { usize::MAX };
+            for combination in inputs.iter().map(|layouts| layouts.iter().take(tried)).multi_cartesian_product() {
+                if combination.iter().map(|layout| layout.cost()).sum::<f64>() <= bound {
+                    self.price(&candidate, &combination, &mut found);
+                }
+            }
+            if !self.exhaustive && found.len() > 1 {
+                let cx = self.cx;
+                let slack = *slack.get_or_insert_with(|| cx.call("worth_of_layout", [plan.clone().into()]).as_number());
+                let last_wanted = found.iter().filter_map(|layout| layout.winners.get(self.keep - 1));
+                bound = last_wanted.fold(bound, |bound, winner| bound.min(winner.cost + slack.unwrap_or_default()));
+            }
+        }
+        found.sort_by(|one, other| one.cost().total_cmp(&other.cost()));
+        found.retain(|layout| layout.cost() <= bound);
+        found.truncate(if self.exhaustive { usize::MAX } else { LAYOUTS });
+        let found: Rc<[Layout]> = found.into();
+        self.layouts.insert(class, found.clone());
+        found
+    }
+
+    /// Adds a candidate over one layout of each input to the layout that it then delivers.
+    fn price(&self, candidate: &Rc<Candidate<'c>>, inputs: &[&Layout<'c>], found: &mut Vec<Layout<'c>>) {
+        let cx = self.cx;
+        let exemplar = complete(cx, candidate, inputs.iter().map(|input| &input.exemplar));
+        let delivered = seal::layout(cx, &exemplar);
+        let sealed = self.seals.nodes.get(&candidate.logical.key()).and_then(|seal| seal.layout);
+        if sealed.is_some_and(|sealed| sealed != delivered) || self.has_forbids && self.is_forbidden(&exemplar, inputs)
+        {
+            return;
+        }
+        let own = self.own_cost(&exemplar, inputs);
+        let key = digest((delivered, cx.tasks(&exemplar).to_bits(), cx.is_a(&exemplar, "exchange")));
+        let position = found.iter().position(|layout| layout.key == key).unwrap_or_else(|| {
+            found.push(Layout { key, exemplar, winners: Vec::new() });
+            found.len() - 1
+        });
+        let winners = &mut found[position].winners;
+        let ways = self.cheapest_sums(own, inputs).into_iter();
+        winners.extend(ways.map(|(cost, inputs)| Rc::new(Winner { cost, candidate: candidate.clone(), inputs })));
+        winners.sort_by(|one, other| one.cost.total_cmp(&other.cost));
+        winners.truncate(self.keep);
+    }
+
+    fn cheapest_sums(&self, own: f64, inputs: &[&Layout<'c>]) -> Vec<(f64, SmallVec<[Rc<Winner<'c>>; 2]>)> {
+        let mut sums = vec![(own, SmallVec::new())];
+        for input in inputs {
+            // The pair of ranks (i, j) is dearer than i * j others, so most pairs need not be made.
+            let pairs = sums.iter().enumerate().flat_map(|(rank, sum)| {
+                input.winners.iter().take(self.keep / (rank + 1)).map(move |winner| (sum, winner))
+            });
+            let extended = pairs
+                .map(|((cost, chosen), winner)| (cost + winner.cost, chosen.iter().chain([winner]).cloned().collect()));
+            sums = extended.sorted_by(|(one, _), (other, _)| one.total_cmp(other)).take(self.keep).collect();
+        }
+        sums
+    }
+
+    /// The cost of the nodes above the inputs.
+    fn own_cost(&self, node: &Plan, inputs: &[&Layout]) -> f64 {
+        if inputs.iter().any(|input| input.exemplar == *node) {
+            return 0.0;
+        }
+        self.cx.cost(node) + node.children().iter().map(|child| self.own_cost(child, inputs)).sum::<f64>()
+    }
+
+    fn is_forbidden(&self, node: &Plan, inputs: &[&Layout]) -> bool {
+        inputs.iter().all(|input| input.exemplar != *node)
+            && (self.cx.forbidding(node).is_some()
+                || node.children().iter().any(|child| self.is_forbidden(child, inputs)))
+    }
+}
+
+/// A candidate over prepared inputs, with the exchanges and sorts that it needs.
+pub fn complete<'p>(cx: &Context, candidate: &Candidate, inputs: impl Iterator<Item = &'p Plan>) -> Plan {
+    candidate.fill(cx, inputs, &mut |node| prepare::settle(cx, prepare::enforce(cx, node)))
+}
+
+impl<'c> Winner<'c> {
+    /// `known` may have a choice for a hole already, which is then taken in place of the winner's own.
+    pub fn choice(&self, cx: &Context, known: &dyn Fn(&Plan) -> Option<Rc<Choice<'c>>>) -> Rc<Choice<'c>> {
+        let holes = self.candidate.holes.iter().zip(&self.inputs);
+        let inputs = holes.map(|(hole, input)| known(hole).unwrap_or_else(|| input.choice(cx, &|_| None))).collect();
+        Choice::new(cx, self.candidate.clone(), inputs).into()
+    }
+}
