@@ -13,12 +13,12 @@ use plansmith::source::{Source, write_atomically};
 use plansmith::spark::{Launch, NodeCount, Session};
 use plansmith::sql_script::QueryScript;
 
-/// Each of these would hide a logical operator's rows from its metrics. Few partitions only save time.
+/// So that metrics count each logical row once: with more than one partition, a sort runs its input twice.
 const SETTINGS: [(&str, &str); 4] = [
     ("spark.sql.adaptive.enabled", "false"),
     ("spark.sql.optimizer.dynamicPartitionPruning.enabled", "false"),
     ("spark.sql.optimizer.runtime.bloomFilter.enabled", "false"),
-    ("spark.sql.shuffle.partitions", "4"),
+    ("spark.sql.shuffle.partitions", "1"),
 ];
 
 #[derive(Parser)]
