@@ -23,6 +23,8 @@ pub struct Estimate {
     /// The bytes of an average row, in Spark's `UnsafeRow` format.
     pub width: f64,
     pub(super) doubt: f64,
+    /// While aggregate functions are worked out over these rows: how many each takes in.
+    pub(super) group_size: f64,
     pub(super) columns: Vec<(ExprId, Values)>,
     pub(super) combinations: Vec<Combination>,
     /// Sets of columns on which no two rows agree, by proof.
@@ -44,6 +46,8 @@ pub struct Values {
     pub width: f64,
     /// Whether the counts are made up, for want of statistics.
     pub guessed: bool,
+    /// For a boolean, the fraction of rows in which it is true.
+    pub(super) true_share: Option<f64>,
     /// Whether the values are whole numbers.
     pub(super) whole: bool,
     /// The column that these values come from. Aliases, functions of one column and equal join keys share it.
@@ -168,7 +172,7 @@ impl Estimate {
                 (None, None) => total *= alone(key),
             }
         }
-        while open.len() > 1 {
+        while !open.is_empty() {
             let saving = |combination: &Combination| {
                 let members = open.iter().filter(|(source, _)| combination.sources.contains(*source));
                 members.map(|(_, count)| count).product::<f64>() / joint(combination).max(1.0)

@@ -13,6 +13,10 @@ mod guess {
     pub const EQUAL: f64 = 0.05;
     pub const PATTERN: f64 = 0.1;
     pub const OTHER: f64 = 1.0 / 3.0;
+    /// Beyond a range that is itself a guess, such as that of a sum.
+    pub const OUTLIERS: f64 = 0.002;
+    /// A test that a sum is above zero mostly guards a division.
+    pub const POSITIVE: f64 = 0.9;
     /// Statistics may be stale, so they never prove that nothing passes.
     pub const LEAST: f64 = 1e-9;
 }
@@ -104,7 +108,9 @@ impl Estimator {
                 self.found_among(rows, probes, &self.estimate(&subquery.plan), subquery.plan.output())
             }),
             ("Like" | "RLike" | "StartsWith" | "EndsWith" | "Contains" | "LikeAny", _) => guessed(rows, guess::PATTERN),
-            ("Attribute", _) => guessed(rows, 0.5),
+            ("Attribute", _) => {
+                rows.column_of(condition).and_then(|flag| flag.true_share).unwrap_or_else(|| guessed(rows, 0.5))
+            }
             _ => guessed(rows, guess::OTHER),
         }
     }
@@ -162,10 +168,20 @@ fn among(rows: &mut Estimate, values: &Values, constants: &[Values]) -> f64 {
 
 /// An inequality with a constant.
 fn beyond(rows: &mut Estimate, values: &Values, comparison: Comparison, constant: &Values) -> f64 {
+    if constant.guessed {
+        rows.doubt += doubt::GUESSED;
+    }
     let (Some(own), Some(at)) = (values.range, place(constant)) else { return guessed(rows, guess::OTHER) };
     let step = if comparison.is_strict() { values.length((at, at)) } else { 0.0 };
     let allowed = if comparison.is_less() { (f64::MIN, at - step) } else { (at + step, f64::MAX) };
     let range = Some(intersection(own, allowed)).filter(|(low, high)| low <= high);
+    if values.guessed {
+        let is_guard = at == 0.0 && !comparison.is_less();
+        return guessed(
+            rows,
+            values.share_within(allowed).max(if is_guard { guess::POSITIVE } else { guess::OUTLIERS }),
+        );
+    }
     keep(rows, values, values.share_within(allowed), range)
 }
 
@@ -177,6 +193,7 @@ fn compare_columns(rows: &mut Estimate, left: &Values, comparison: Comparison, r
     }
     let Some((a, b)) = left.range.zip(right.range) else { return guessed(rows, guess::OTHER) };
     let spread = left.length(a).max(right.length(b)).max(f64::MIN_POSITIVE);
-    let less = (0.5 + (b.0.midpoint(b.1) - a.0.midpoint(a.1)) / spread).clamp(guess::EQUAL, 1.0 - guess::EQUAL);
+    let least = if left.guessed || right.guessed { guess::OTHER } else { guess::EQUAL };
+    let less = (0.5 + (b.0.midpoint(b.1) - a.0.midpoint(a.1)) / spread).clamp(least, 1.0 - least);
     guessed(rows, if comparison.is_less() { less } else { 1.0 - less })
 }

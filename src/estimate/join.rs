@@ -3,6 +3,8 @@
 //! A key's values are taken to lie evenly over its range, and the sparser side's to be among the denser side's. The
 //! chance that two rows match then rests on facts that no other join changes, so every join order agrees.
 
+use std::borrow::Cow;
+
 use smallvec::SmallVec;
 
 use super::facts::{Combination, doubt, intersection};
@@ -12,9 +14,11 @@ use crate::plan::{AttributeSet, Expr, JoinType};
 /// A key this many times sparser than its partner has outliers, such as -1 for "unknown", so its range misleads.
 const OUTLIER_SPARSITY: f64 = 100.0;
 /// A query that asks for unmatched rows expects some.
-const LEAST_UNMATCHED: f64 = 0.05;
+const LEAST_UNMATCHED: f64 = 0.25;
 /// Counts that differ by less than this factor are the same, but for sampling error.
 const NEARLY: f64 = 1.15;
+
+const FAR_THINNED: f64 = 0.05;
 
 /// A pair of keys, and their values in the rows that match.
 struct Key {
@@ -87,8 +91,9 @@ impl Estimator {
 
     fn matching(&self, left: &Estimate, right: &Estimate, pairs: &[KeyPair]) -> Matching {
         let (mut keys, mut chance) = (SmallVec::<[Key; 2]>::new(), 1.0);
+        let mut sides = [Cow::Borrowed(left), Cow::Borrowed(right)];
         for pair in pairs {
-            let (ours, theirs) = (self.values(left, &pair.left), self.values(right, &pair.right));
+            let (ours, theirs) = (self.values(&sides[0], &pair.left), self.values(&sides[1], &pair.right));
             let sources = |a: &Values, b: &Values| a.source.zip(b.source);
             if keys
                 .iter()
@@ -97,6 +102,12 @@ impl Estimator {
                 let (equal, matched) = equality(&ours, &theirs);
                 chance *= equal + if pair.null_safe { ours.nulls * theirs.nulls } else { 0.0 };
                 keys.push(Key { left: ours, right: theirs, matched });
+                // A match on a calendar's day leaves fewer weeks for the next key to match.
+                for (side, key) in sides.iter_mut().zip([ours, theirs]).filter(|(_, key)| key.ascent.is_some()) {
+                    if pairs.len() > 1 {
+                        side.to_mut().narrow(&key, &matched);
+                    }
+                }
             }
         }
         let ours: SmallVec<[Values; 2]> = keys.iter().map(|key| key.left).collect();
@@ -129,6 +140,7 @@ fn equality(a: &Values, b: &Values) -> (f64, Values) {
         let by_count = if has_outliers { (other.domain * share(other) / side.domain).min(1.0) } else { 0.0 };
         share(side).max(by_count)
     };
+    let (a, b) = &same_subset(a, b).unwrap_or((*a, *b));
     let (share_a, share_b) = (inside(a, b), inside(b, a));
     let (count_a, count_b) = ((a.domain * share_a).max(1.0), (b.domain * share_b).max(1.0));
     let candidates = match (a.guessed, b.guessed) {
@@ -141,6 +153,14 @@ fn equality(a: &Values, b: &Values) -> (f64, Values) {
     let range = range.filter(|(low, high)| low <= high);
     let matched = Values { distinct, domain, nulls: 0.0, range, guessed: a.guessed || b.guessed, ..*a };
     ((1.0 - a.nulls) * (1.0 - b.nulls) * share_a * share_b / candidates, matched)
+}
+
+/// Two keys that were thinned far, and equally, most likely passed the same filter, as in a correlated subquery.
+fn same_subset(a: &Values, b: &Values) -> Option<(Values, Values)> {
+    let alike = |a: f64, b: f64| a.max(b) <= a.min(b) * NEARLY;
+    let left_of = |key: &Values| key.distinct / key.domain;
+    let is_same = alike(a.domain, b.domain) && alike(left_of(a), left_of(b)) && left_of(a) < FAR_THINNED;
+    is_same.then_some((Values { domain: a.distinct, ..*a }, Values { domain: b.distinct, ..*b }))
 }
 
 impl Matching {
@@ -161,9 +181,9 @@ impl Matching {
                 // Where the key decides the other columns, it goes on deciding them in the other side's rows.
                 if combination.distinct <= own.distinct * NEARLY {
                     implied = implied.union(&combination.sources);
-                    combination.distinct = combination.distinct.min(key.matched.distinct);
-                    combination.domain = combination.domain.min(key.matched.domain);
                 }
+                combination.distinct *= (key.matched.distinct / own.distinct).min(1.0);
+                combination.domain *= (key.matched.domain / own.domain).min(1.0);
             }
             for combination in joined.combinations.iter_mut().filter(on_key) {
                 combination.sources = combination.sources.union(&implied);

@@ -67,6 +67,7 @@ impl Estimator {
             return self.filter(&passing.thinned(&input, kept), &rest);
         }
         passing = Estimate { doubt: input.doubt + doubt::MEASURED, ..passing.thinned(&input, input.rows * fraction) };
+
         for &(position, range) in &slice.ranges {
             if let Some(((_, column), (_, whole))) = passing.columns.get_mut(position).zip(input.columns.get(position))
             {
@@ -88,7 +89,12 @@ impl Estimator {
                 }
             }
         }
-        if rest.is_empty() { passing } else { self.filter(&passing, &rest) }
+        passing = self.filter(&passing, &rest);
+        if slice.passed == 0.0 {
+            // The estimate stays at one row, which must not find partners in a join.
+            passing.columns.iter_mut().for_each(|(_, column)| column.nulls = 1.0);
+        }
+        passing
     }
 }
 

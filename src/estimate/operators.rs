@@ -22,11 +22,7 @@ impl Estimator {
         let estimate = match (plan.name(), plan.children()) {
             ("Project", _) => self.project(&input, plan.exprs("columns")),
             ("Filter", _) => self.filter_plan(child, &plan.expr("condition").map(Expr::conjuncts).unwrap_or_default()),
-            ("Join", [_, right]) => {
-                let (keys, residual) = split_condition(plan);
-                let join_type = plan.symbol("type").unwrap_or(JoinType::Cross);
-                with_output(self.join(&input, &self.estimate(right), join_type, &keys, &residual), plan)
-            }
+            ("Join", [_, right]) => self.join_node(plan, &input, &self.estimate(right)),
             ("Aggregate", _) => self.aggregate(plan, child),
             ("Window", _) => self.window(plan, child),
             ("WindowGroupLimit", _) => first(number("limit") * self.groups(child, plan.exprs("partition"))),
@@ -46,6 +42,16 @@ impl Estimator {
         Arc::new(estimate.settled())
     }
 
+    fn join_node(&self, plan: &Plan, left: &Estimate, right: &Estimate) -> Estimate {
+        let (keys, residual) = split_condition(plan);
+        let join = |join_type| self.join(left, right, join_type, &keys, &residual);
+        let mut joined = with_output(join(plan.symbol("type").unwrap_or(JoinType::Cross)), plan);
+        if let Some((_, exists)) = joined.columns.last_mut().filter(|_| plan.expr("exists").is_some()) {
+            exists.true_share = Some(join(JoinType::LeftSemi).rows / left.rows.max(1.0));
+        }
+        joined
+    }
+
     fn project(&self, input: &Estimate, list: &[Expr]) -> Estimate {
         let column = |column: &Expr| {
             let values = self.values(input, column);
@@ -57,7 +63,7 @@ impl Estimator {
         let sources = projected.sources();
         let kept = |known: &Combination| {
             let sources: AttributeSet = known.sources.iter().filter(|id| sources.contains(*id)).collect();
-            (sources.len() > 1).then_some(Combination { sources, ..*known })
+            (!sources.is_empty()).then_some(Combination { sources, ..*known })
         };
         projected.combinations = input.combinations.iter().filter_map(kept).collect();
         let renamed = |id| list.iter().find(|column| column.operand().id() == Some(id)).and_then(Expr::id);
@@ -69,7 +75,7 @@ impl Estimator {
         let (input, keys, results) = (self.estimate(child), plan.exprs("keys"), plan.exprs("results"));
         let key_values = self.all_values(&input, keys);
         let rows = self.groups(child, keys);
-        let mut grouped = self.project(&input, results);
+        let mut grouped = self.project(&in_groups(&input, rows), results);
         for (_, column) in &mut grouped.columns {
             column.distinct = column.distinct.min(rows);
             column.nulls = column.nulls.min(1.0 / (column.distinct + 1.0));
@@ -93,21 +99,26 @@ impl Estimator {
 
     fn window(&self, plan: &Plan, child: &Plan) -> Estimate {
         let input = self.estimate(child);
-        let longest = (input.rows / self.groups(child, plan.exprs("partition"))).ceil().max(1.0);
-        let mut estimate = with_output(Estimate::clone(&input), plan);
-        for ((_, values), function) in
-            estimate.columns.iter_mut().skip(child.output().len()).zip(plan.exprs("functions"))
-        {
-            let called = function.operand().args().first().map(Expr::class);
-            if matches!(called, Some("RowNumber" | "Rank" | "DenseRank")) {
-                *values = Values {
+        let mut estimate = with_output(in_groups(&input, self.groups(child, plan.exprs("partition"))), plan);
+        let longest = estimate.group_size.ceil();
+        let computed = |(position, function): (usize, &Expr)| {
+            let (call, unknown) = (function.operand().args().first()?, estimate.columns.get(position)?.1);
+            let values = match call.class() {
+                "RowNumber" | "Rank" | "DenseRank" => Values {
                     distinct: longest,
                     domain: longest,
                     range: Some((1.0, longest)),
                     guessed: false,
-                    ..*values
-                };
-            }
+                    ..unknown
+                },
+                _ => Values { range: self.values(&estimate, call).range, ..unknown },
+            };
+            Some((position, values))
+        };
+        for (position, values) in
+            (child.output().len()..).zip(plan.exprs("functions")).filter_map(computed).collect_vec()
+        {
+            estimate.columns[position].1 = values;
         }
         estimate
     }
@@ -136,10 +147,14 @@ impl Estimator {
     fn concatenate(&self, plan: &Plan) -> Estimate {
         let mut whole = Estimate { max_rows: Some(0.0), ..Estimate::default() };
         let mut columns: Vec<Values> = Vec::new();
-        for (child, list) in Self::branches(plan).unwrap_or_default() {
+        let branches = Self::branches(plan).unwrap_or_default().into_iter().map(|(child, list)| {
             let input = self.estimate(child);
+            (self.all_values(&input, list.as_exprs()), input)
+        });
+        let branches = branches.collect_vec();
+        for (list, input) in &branches {
             let share = whole.rows / (whole.rows + input.rows).max(1.0);
-            for (position, values) in self.all_values(&input, list.as_exprs()).iter().enumerate() {
+            for (position, values) in list.iter().enumerate() {
                 let values = Values { distinct: values.distinct.min(input.rows.max(1.0)), ascent: None, ..*values };
                 match columns.get_mut(position) {
                     Some(column) => *column = either(column, share, &values),
@@ -152,6 +167,24 @@ impl Estimator {
         }
         let named = |(column, values): (&Expr, Values)| Some((column.id()?, Values { source: column.id(), ..values }));
         whole.columns = plan.output().iter().zip(columns).filter_map(named).collect();
+
+        // Columns that go together in the first branch are likely to in the others.
+        let Some((first, input)) = branches.first() else { return whole };
+        let members = |known: &Combination| {
+            first.iter().positions(|values| values.source.is_some_and(|id| known.sources.contains(id))).collect_vec()
+        };
+        for positions in input.combinations.iter().map(members).filter(|positions| positions.len() > 1).unique() {
+            let total = |count: fn(&Estimate, &[Values]) -> f64| {
+                let picked = |list: &[Values]| positions.iter().filter_map(|at| list.get(*at).copied()).collect_vec();
+                branches.iter().map(|(list, input)| count(input, &picked(list))).sum()
+            };
+            let sources = AttributeSet::of(positions.iter().filter_map(|at| plan.output().get(*at)));
+            whole.combinations.push(Combination {
+                sources,
+                distinct: total(Estimate::groups),
+                domain: total(Estimate::domain),
+            });
+        }
         whole
     }
 
@@ -175,6 +208,10 @@ impl Estimator {
         };
         with_output(estimate, plan)
     }
+}
+
+fn in_groups(input: &Estimate, groups: f64) -> Estimate {
+    Estimate { group_size: (input.rows / groups).max(1.0), ..input.clone() }
 }
 
 /// Leaves the estimate with exactly the plan's columns, guessing at any that are new.

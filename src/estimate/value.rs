@@ -24,7 +24,7 @@ impl Estimator {
             (Kind::Aggregate { .. }, [call, ..]) => self.aggregated(input, call),
             (Kind::Subquery(subquery), _) if subquery.role == Role::Scalar => {
                 let range = self.estimate(&subquery.plan).columns.first().and_then(|(_, values)| values.range);
-                Values { range, guessed: false, ..Values::guess(expr.data_type(), 1.0) }
+                Values { range, ..Values::guess(expr.data_type(), 1.0) }
             }
             (Kind::Call(_), _) if expr.deterministic() => self.call(input, expr),
             _ => unknown(),
@@ -67,11 +67,16 @@ impl Estimator {
         match call.class() {
             "Min" | "Max" | "First" | "Last" | "AnyValue" => Values { source: None, ascent: None, ..operand },
             "Average" => Values { range: operand.range, ..result },
-            "Count" => Values { proven_range: input.max_rows.map(|rows| (0.0, rows)), ..result },
+            "Count" => {
+                let most = (2.0 * input.group_size).ceil();
+                let counts = Values { range: Some((1.0, most)), ..Values::guess(call.data_type(), most) };
+                Values { proven_range: input.max_rows.map(|rows| (0.0, rows)), ..counts }
+            }
             "Sum" => {
                 let total = |(rows, (low, high)): (f64, Interval)| (low.min(0.0) * rows, high.max(0.0) * rows);
                 let proven_range = input.max_rows.zip(operand.proven_range).map(total);
-                Values { proven_range: proven_range.and_then(|range| rounded(call, range)), ..result }
+                let range = operand.range.map(|range| total((input.group_size, range)));
+                Values { range, proven_range: proven_range.and_then(|range| rounded(call, range)), ..result }
             }
             _ => result,
         }
@@ -128,6 +133,11 @@ fn computed_range(call: &Expr, args: &[Values], range: fn(&Values) -> Option<Int
         let corners = [(a.0, b.0), (a.0, b.1), (a.1, b.0), (a.1, b.1)].map(|(a, b)| operation(a, b));
         corners.into_iter().minmax().into_option().filter(|(low, high)| (high - low).is_finite())
     };
+    let scaled = |factor: f64| range(args.first()?).map(|(low, high)| (low * factor, high * factor));
+    let unit = |decimal: &Expr| match decimal.data_type() {
+        DataType::Decimal(_, scale) => Some(0.1_f64.powi((*scale).into())),
+        _ => None,
+    };
     let is_number = |expr: &Expr| expr.data_type().is_numeric();
     match call.class() {
         "DateAdd" => corners(|a, b| a + b),
@@ -140,6 +150,8 @@ fn computed_range(call: &Expr, args: &[Values], range: fn(&Values) -> Option<Int
         "Remainder" | "Pmod" if range(args.first()?)?.0 >= 0.0 && call.data_type().is_integral() => {
             range(args.get(1)?).filter(|(low, _)| *low > 0.0).map(|(_, divisor)| (0.0, divisor - 1.0))
         }
+        "UnscaledValue" => scaled(unit(call.args().first()?)?.recip()),
+        "MakeDecimal" => scaled(unit(call)?),
         "UnaryMinus" => range(args.first()?).map(|(low, high)| (-high, -low)),
         "Cast" | "KnownFloatingPointNormalized" | "NormalizeNaNAndZero" => range(args.first()?),
         _ => None,

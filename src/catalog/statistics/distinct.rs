@@ -18,9 +18,10 @@ pub(super) fn scaled(columns: &[&Cells], rows: &[usize], fraction: f64) -> f64 {
     let mut seen: HashMap<u64, (usize, u32)> = HashMap::default();
     for &row in rows.iter().filter(|row| null != Some(columns[0].rows[**row] as usize)) {
         let combine = |key: u64, column: &&Cells| key.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ u64::from(column.rows[row]);
-        let (neighbourhood, sightings) = seen.entry(columns.iter().fold(0, combine)).or_insert((usize::MAX, 0));
-        *sightings += u32::from(*neighbourhood != row / NEIGHBOURHOOD);
-        *neighbourhood = row / NEIGHBOURHOOD;
+        let (last_counted, sightings) = seen.entry(columns.iter().fold(0, combine)).or_insert((row, 1));
+        if row - *last_counted >= NEIGHBOURHOOD {
+            (*last_counted, *sightings) = (row, *sightings + 1);
+        }
     }
     let sightings: u32 = seen.values().map(|(_, sightings)| sightings).sum();
     let once = seen.values().filter(|(_, sightings)| *sightings == 1).count();

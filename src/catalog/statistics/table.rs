@@ -1,6 +1,6 @@
 //! Answers a query's questions about one table, reading its files only for what is not yet known.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
@@ -16,6 +16,8 @@ use crate::plan::{Expr, Plan, Relation};
 
 /// A column whose row groups span less of its range than this is clustered, so a few of them mislead.
 const FAIR_SPREAD: f64 = 0.5;
+/// Values that repeat no more than this are counted well even where the sample holds few stretches of the table.
+const FEW_REPEATS: f64 = 64.0;
 /// A join key of up to this many rows is read whole, since only a proven key bounds a join.
 const LARGEST_PROOF: f64 = 16e6;
 
@@ -186,7 +188,10 @@ impl<S: Storage> Inquiry<'_, S> {
         }
         let alone = usage.key_sets.iter().flatten().filter(|_| filter.is_some()).map(|column| vec![*column]);
         let mut sets = alone.chain(usage.key_sets.iter().filter(|set| set.len() > 1).cloned()).unique().collect_vec();
-        sets.retain(|set| set.iter().all(|column| self.column(*column).is_some_and(|found| found.countable)));
+        let keys = usage.key_sets.iter().flatten().copied();
+        let countable: BTreeSet<usize> =
+            keys.filter(|key| self.column(*key).is_some_and(|found| found.countable)).collect();
+        sets.retain(|set| set.iter().any(|key| countable.contains(key)));
         if conditions.is_empty() && (filter.is_some() || sets.is_empty()) {
             return None;
         }
@@ -194,7 +199,7 @@ impl<S: Storage> Inquiry<'_, S> {
         let question = stable_digest((&digests, &sets, &usage.join_keys));
         if !self.table.findings.slices.contains_key(&question) {
             let read = conditions.iter().flat_map(|(_, read)| read).map(|(_, position)| position);
-            read.chain(sets.iter().flatten()).try_for_each(|position| self.load(*position))?;
+            read.chain(sets.iter().flatten()).for_each(|position| _ = self.load(*position));
             let (table, sample) = (&*self.table, self.table.sample.as_ref()?);
             let mut rows = (0..sample.rows()).collect_vec();
             for (conjunct, read) in &conditions {
@@ -202,8 +207,10 @@ impl<S: Storage> Inquiry<'_, S> {
                 rows = evaluate::passing(conjunct, &columns.collect::<Option<Vec<_>>>()?, rows)?;
             }
             let count = |set: &Vec<usize>| {
-                let columns = set.iter().filter_map(|column| table.cells(*column)).collect_vec();
-                (set.clone(), distinct::scaled(&columns, &rows, sample.fraction()))
+                let columns: Vec<_> = set.iter().map(|column| table.cells(*column)).collect::<Option<_>>()?;
+                let count = distinct::scaled(&columns, &rows, sample.fraction());
+                let is_fine_grained = count * sample.fraction() * FEW_REPEATS >= rows.len() as f64;
+                (is_fine_grained || set.iter().all(|key| countable.contains(key))).then(|| (set.clone(), count))
             };
             let range = |&key: &usize| {
                 let cells = table.cells(key).filter(|_| sets.contains(&vec![key]) && sample.is_whole_table())?;
@@ -213,7 +220,7 @@ impl<S: Storage> Inquiry<'_, S> {
                 conditions: digests,
                 sampled: sample.rows() as f64,
                 passed: rows.len() as f64,
-                distinct: sets.iter().map(count).collect(),
+                distinct: sets.iter().filter_map(count).collect(),
                 ranges: usage.join_keys.iter().filter_map(range).collect(),
             };
             self.table.findings.slices.insert(question, slice);

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use crate::plan::{Expr, ExprId, Plan, Relation};
 
@@ -34,6 +35,11 @@ pub(super) fn survey(plan: &Plan) -> Vec<Usage> {
     let mut survey = Survey::default();
     survey.visit(plan);
     survey.read(plan.output().iter());
+    // Rows that share one key often share the others, as a basket's items share its customer, day and shop.
+    for usage in &mut survey.usages {
+        let with_join_keys = |set: &Vec<usize>| usage.join_keys.iter().chain(set).copied().sorted().dedup().collect();
+        usage.key_sets.extend(usage.key_sets.iter().map(with_join_keys).collect_vec());
+    }
     survey.usages
 }
 
