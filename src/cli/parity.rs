@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use itertools::Itertools;
 use miette::IntoDiagnostic;
 use rayon::prelude::*;
 use similar::TextDiff;
@@ -40,23 +41,28 @@ impl Parity {
         let rules = self.rules.files()?.without_optimizer().load()?;
         let environment = Environment { rules: rules.into(), conf: Vec::new() };
         let scratch = tempfile::tempdir().into_diagnostic()?;
-        let files = match self.recorded.is_empty() {
+        let (files, rejected) = match self.recorded.is_empty() {
             true => self.record(self.keep.as_deref().unwrap_or(scratch.path()))?,
-            false => self.recorded_files()?,
+            false => (self.recorded_files()?, Vec::new()),
         };
         let compare = |file: &PathBuf| Mode::BOTH.map(|mode| difference(&environment, file, mode));
         let differences = files.par_iter().flat_map_iter(compare).collect::<Result<Vec<_>, _>>()?;
         differences.iter().flatten().try_for_each(print)?;
         let matches = differences.iter().filter(|difference| difference.is_none()).count();
         print(format_args!("{matches} of {} plans match Spark's\n", differences.len()))?;
+        if let Some((last, others)) = rejected.split_last() {
+            others.iter().for_each(|problem| eprintln!("{:?}", miette::Report::new(problem.clone())));
+            return Err(last.clone().into());
+        }
         Ok(if matches == differences.len() { Outcome::Success } else { Outcome::Failure })
     }
 
-    fn record(&self, folder: &Path) -> Result<Vec<PathBuf>, Problem> {
+    /// A query that Spark rejects does not stop the others.
+    fn record(&self, folder: &Path) -> Result<(Vec<PathBuf>, Vec<Problem>), Problem> {
         let queries = read_queries(&self.queries, &self.session)?;
         let mut session = self.session.start(&self.conf, false)?;
         let files = queries.iter().map(|(name, query)| (folder.join(format!("{name}.ron")), query));
-        files.map(|(file, query)| record(&mut session, query, &file).map(|()| file)).collect()
+        Ok(files.map(|(file, query)| record(&mut session, query, &file).map(|()| file)).partition_result())
     }
 
     fn recorded_files(&self) -> Result<Vec<PathBuf>, Problem> {

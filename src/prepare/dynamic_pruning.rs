@@ -1,6 +1,6 @@
 //! `PlanDynamicPruningFilters`: a scan prunes its partitions by a join's keys, if the join broadcasts them anyway.
 
-use super::subqueries::{prepared, replace_in_tree, with_plan};
+use super::subqueries::{Subqueries, replace_in_tree, with_plan};
 use super::{Preparation, Purpose, Scope, over};
 use crate::dsl::Context;
 use crate::dsl::functions::properties::broadcast_table;
@@ -8,16 +8,16 @@ use crate::plan::expr::{Role, Subquery};
 use crate::plan::{Builder, Expr, Plan, Value};
 
 pub fn plan(preparation: &Preparation, scope: Scope, plan: &Plan) -> Plan {
-    let cx = preparation.cx;
+    let (cx, mut subqueries) = (preparation.cx, Subqueries::new(preparation, scope));
     replace_in_tree(cx, plan, &mut |expr, subquery| {
-        let source = key_source(preparation, scope, plan, subquery)?;
+        let source = key_source(&mut subqueries, plan, subquery)?;
         Some(source.map_or(Expr::boolean(true), |source| with_plan(cx, expr, subquery, source)).as_pruning())
     })
 }
 
 /// For a pruning subquery, the plan that gives its keys, if one is worth running.
-fn key_source(preparation: &Preparation, scope: Scope, whole: &Plan, subquery: &Subquery) -> Option<Option<Plan>> {
-    let cx = preparation.cx;
+fn key_source(subqueries: &mut Subqueries, whole: &Plan, subquery: &Subquery) -> Option<Option<Plan>> {
+    let (preparation, cx) = (subqueries.preparation, subqueries.preparation.cx);
     let Role::Pruning { build_keys, key_indices, only_in_broadcast } = &subquery.role else { return None };
     let build = Some(&subquery.plan).filter(|plan| plan.is_logical())?;
     let source = |name, child: &Plan| {
@@ -31,10 +31,10 @@ fn key_source(preparation: &Preparation, scope: Scope, whole: &Plan, subquery: &
         ];
         over(cx, name, child, fields)
     };
-    Some(if scope.adaptive {
-        Some(source("SubqueryAdaptiveBroadcast", &prepared(preparation, scope, subquery)?))
+    Some(if subqueries.adaptive {
+        Some(source("SubqueryAdaptiveBroadcast", &subqueries.prepared(subquery)?))
     } else if is_broadcast(cx, whole, &preparation.planned(build)?, build_keys) {
-        let rows = prepared(preparation, scope, subquery)?;
+        let rows = subqueries.prepared(subquery)?;
         let fields = [("mode", broadcast_table(cx, &rows, build_keys, false).into()), ("id", preparation.next_id())];
         Some(source("SubqueryBroadcast", &over(cx, "BroadcastExchange", &rows, fields)))
     } else if *only_in_broadcast {

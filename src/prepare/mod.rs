@@ -28,7 +28,7 @@ use foldhash::HashMap;
 pub use requirements::enforce;
 
 use crate::dsl::Context;
-use crate::plan::{Builder, ExprId, Plan, Value};
+use crate::plan::{Builder, Plan, Value};
 use crate::source::Problem;
 
 /// Gives the unprepared physical plan of a logical subquery.
@@ -132,8 +132,6 @@ pub struct Preparation<'a> {
     observer: Option<Observer<'a>>,
     as_run: bool,
     last_id: Cell<u32>,
-    /// The prepared plan of each subquery, by its id.
-    subqueries: RefCell<HashMap<ExprId, Plan>>,
     /// The prepared plan of each cached query.
     caches: RefCell<HashMap<Plan, Plan>>,
     /// The first subquery that had no plan.
@@ -142,8 +140,8 @@ pub struct Preparation<'a> {
 
 impl<'a> Preparation<'a> {
     pub fn new(cx: &'a Context, plan_subquery: PlanSubquery<'a>) -> Self {
-        let (last_id, subqueries, caches, failure) = Default::default();
-        Self { cx, plan_subquery, observer: None, as_run: false, last_id, subqueries, caches, failure }
+        let (last_id, caches, failure) = Default::default();
+        Self { cx, plan_subquery, observer: None, as_run: false, last_id, caches, failure }
     }
 
     /// Goes on past AQE's initial plan, to what it does while the query runs: it resolves pruning and reuses exchanges.

@@ -2,31 +2,46 @@
 
 use std::sync::Arc;
 
+use foldhash::HashMap;
+
 use super::{Preparation, Purpose, Scope, over};
 use crate::dsl::Context;
 use crate::plan::expr::{Flags, Kind, Role, Subquery};
 use crate::plan::{Builder, Expr, Plan};
 
 pub fn plan(preparation: &Preparation, scope: Scope, plan: &Plan) -> Plan {
-    let cx = preparation.cx;
+    let (cx, mut subqueries) = (preparation.cx, Subqueries::new(preparation, scope));
     replace_in_tree(cx, plan, &mut |expr, subquery| {
-        let prepared = prepared(preparation, scope, subquery)?;
+        let prepared = subqueries.prepared(subquery)?;
         let kind = if subquery.role == Role::Scalar && !scope.adaptive { "scalar-subquery" } else { "subquery" };
         let fields = [("label", format!("{kind}#{}", subquery.id).into()), ("id", preparation.next_id())];
         Some(with_plan(cx, expr, subquery, over(cx, "Subquery", &prepared, fields)))
     })
 }
 
-/// The plan of a subquery that is still logical. Its copies share one, unless the user has switched reuse off.
-pub fn prepared(preparation: &Preparation, scope: Scope, subquery: &Subquery) -> Option<Plan> {
-    let logical = Some(&subquery.plan).filter(|plan| plan.is_logical())?;
-    let shares = scope.adaptive || preparation.cx.settings.flag("spark.sql.execution.reuseSubquery");
-    if let Some(known) = preparation.subqueries.borrow().get(&subquery.id).filter(|_| shares) {
-        return Some(known.clone());
+/// Prepares the subqueries of one plan.
+pub struct Subqueries<'a> {
+    pub preparation: &'a Preparation<'a>,
+    pub adaptive: bool,
+    prepared: HashMap<u64, Plan>,
+}
+
+impl<'a> Subqueries<'a> {
+    pub fn new(preparation: &'a Preparation<'a>, scope: Scope) -> Self {
+        Self { preparation, adaptive: scope.adaptive, prepared: HashMap::default() }
     }
-    let prepared = preparation.query(Purpose::Subquery, scope.adaptive, &preparation.planned(logical)?);
-    preparation.subqueries.borrow_mut().insert(subquery.id, prepared.clone());
-    Some(prepared)
+
+    /// The plan of a subquery that is still logical. AQE gives all subqueries with one id the same plan.
+    pub fn prepared(&mut self, subquery: &Subquery) -> Option<Plan> {
+        let logical = Some(&subquery.plan).filter(|plan| plan.is_logical())?;
+        let key = if self.adaptive { subquery.id.into() } else { logical.key() };
+        let shares = self.adaptive || self.preparation.cx.settings.flag("spark.sql.execution.reuseSubquery");
+        if !shares || !self.prepared.contains_key(&key) {
+            let physical = self.preparation.planned(logical)?;
+            self.prepared.insert(key, self.preparation.query(Purpose::Subquery, self.adaptive, &physical));
+        }
+        self.prepared.get(&key).cloned()
+    }
 }
 
 /// The subquery's expression with another plan, printing as Spark's does.
@@ -44,12 +59,10 @@ pub fn with_plan(cx: &Context, expr: &Expr, subquery: &Subquery, plan: Plan) -> 
 pub type Replacement<'a> = &'a mut dyn FnMut(&Expr, &Subquery) -> Option<Expr>;
 
 pub fn replace_in_tree(cx: &Context, plan: &Plan, replacement: Replacement) -> Plan {
-    match plan.flags().contains(Flags::SUBQUERY) {
-        true => {
-            replace_in_node(cx, cx.map_children(plan, |child| replace_in_tree(cx, child, replacement)), replacement)
-        }
-        false => plan.clone(),
+    if !plan.flags().contains(Flags::SUBQUERY) {
+        return plan.clone();
     }
+    cx.map_children(&replace_in_node(cx, plan.clone(), replacement), |child| replace_in_tree(cx, child, replacement))
 }
 
 pub fn replace_in_node(cx: &Context, node: Plan, replacement: Replacement) -> Plan {
