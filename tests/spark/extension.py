@@ -1,0 +1,257 @@
+"""The extension as a PySpark job meets it. `tests/suite/spark/extension.rs` submits this, in a scratch folder."""
+
+import os
+import re
+import signal
+import sys
+import time
+import unittest
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from pyspark.sql import DataFrame, SparkSession, functions
+
+EXAMPLE = Path(sys.argv[1])
+spark = SparkSession.builder.getOrCreate()
+jvm: Any = spark._jvm
+
+BY_BRAND = "SELECT brand, sum(amount) AS total FROM sales JOIN items USING (item) GROUP BY brand ORDER BY brand"
+
+
+def join_rule(result: str) -> str:
+    return f"""strategy Mine {{
+        rule join {{
+            EquiJoin(left, right, type, keys, residual, exists)
+            force always
+            => {result}
+        }}
+    }}"""
+
+
+MERGE = join_rule("SortMergeJoin(later(left), later(right), type, keys, residual, exists)")
+HASH = join_rule("ShuffledHashJoin(later(left), later(right), type, keys, residual, BuildRight, exists)")
+BROADCAST = join_rule("BroadcastHashJoin(later(left), later(right), type, keys, residual, BuildRight, exists)")
+
+
+@contextmanager
+def settings(pairs: dict[str, str]) -> Iterator[None]:
+    before = {key: spark.conf.get(key, None) for key in pairs}
+    for key, value in pairs.items():
+        spark.conf.set(key, value)
+    try:
+        yield
+    finally:
+        for key, old in before.items():
+            spark.conf.unset(key) if old is None else spark.conf.set(key, old)
+
+
+@contextmanager
+def rules(text: str) -> Iterator[None]:
+    """Always the same file, so every use is an edit that the planner must notice."""
+    Path("mine.rules").write_text(text)
+    with settings({"spark.plansmith.rules": "mine.rules"}):
+        yield
+
+
+@contextmanager
+def logged() -> Iterator[list[str]]:
+    """The lines that Plansmith logs during the block."""
+    listeners = spark.sparkContext._jsc.sc().listenerBus()
+    listeners.waitUntilEmpty()
+    start = len(Path("plansmith.log").read_text())
+    lines: list[str] = []
+    yield lines
+    listeners.waitUntilEmpty()
+    lines += Path("plansmith.log").read_text()[start:].splitlines()
+
+
+def final_plan(frame: DataFrame) -> str:
+    return str(frame._jdf.queryExecution().executedPlan().toString()).split("== Initial Plan ==")[0]
+
+
+def planner_ids() -> list[int]:
+    children = jvm.java.lang.ProcessHandle.current().children().toArray()
+    ids = [int(str(child)) for child in children]
+    return [pid for pid in ids if b"serve" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+
+
+class Case(unittest.TestCase):
+    def executed(self, sql: str) -> str:
+        """The plan that ran, once its rows and schema are known to be Spark's own."""
+        frame = spark.sql(sql)
+        rows = frame.collect()
+        with settings({"spark.plansmith.mode": "off"}):
+            stock = spark.sql(sql)
+            self.assertEqual((rows, frame.schema), (stock.collect(), stock.schema))
+        return final_plan(frame)
+
+    def plans(self, sql: str) -> Iterator[str]:
+        """With AQE off and on. Each must be what the planner predicted."""
+        for adaptive in ("false", "true"):
+            with settings({"spark.sql.adaptive.enabled": adaptive}), logged() as lines:
+                plan = self.executed(sql)
+            self.assertEqual(lines, [])
+            yield plan
+
+
+class Choices(Case):
+    def test_an_edited_rule_changes_the_next_join(self) -> None:
+        for text, operator in ((MERGE, "SortMergeJoin"), (HASH, "ShuffledHashJoin")):
+            with rules(text):
+                for plan in self.plans(BY_BRAND):
+                    self.assertEqual(re.findall(r"\w+Join", plan), [operator])
+
+    def test_subqueries_and_common_tables_get_the_choice_and_are_reused(self) -> None:
+        sql = f"""WITH totals AS ({BY_BRAND})
+            SELECT one.brand FROM totals one JOIN totals other ON one.total = other.total
+            WHERE one.total > (SELECT min(amount) FROM sales JOIN items USING (item)) ORDER BY 1"""
+        with rules(HASH):
+            for plan in self.plans(sql):
+                self.assertEqual(set(re.findall(r"\w+Join", plan)), {"ShuffledHashJoin"})
+                self.assertIn("Subquery", plan)
+                self.assertIn("Reused", plan)
+
+    def test_a_cached_plan_gets_the_choice(self) -> None:
+        with rules(HASH):
+            cached = spark.sql(BY_BRAND).cache()
+            self.addCleanup(cached.unpersist)
+            self.assertRegex(self.executed(BY_BRAND), r"(?s)InMemoryRelation.*ShuffledHashJoin")
+
+    def test_writes_are_eager_and_get_the_choice(self) -> None:
+        store = spark._jsparkSession.sharedState().statusStore()
+        with rules(HASH):
+            for sql in (f"CREATE TABLE totals USING parquet AS {BY_BRAND}", f"INSERT INTO totals {BY_BRAND}"):
+                with logged():
+                    spark.sql(sql)
+                self.assertIn("ShuffledHashJoin", store.executionsList().last().physicalPlanDescription())
+        self.assertEqual(spark.table("totals").count(), 8)
+
+    def test_dynamic_pruning_survives_a_choice_on_the_build_side(self) -> None:
+        sql = """SELECT sum(amount) FROM sales JOIN (SELECT day FROM days JOIN items ON weekday = item
+            WHERE brand = 'brand 1') USING (day)"""
+        with rules(BROADCAST):
+            for plan in self.plans(sql):
+                self.assertIn("SubqueryBroadcast", plan)
+
+    def test_skew_is_still_split(self) -> None:
+        skew = "spark.sql.adaptive.skewJoin.skewedPartitionThresholdInBytes"
+        with rules(MERGE), settings({skew: "100", "spark.sql.adaptive.advisoryPartitionSizeInBytes": "100"}):
+            self.assertIn("skew=true", self.executed("SELECT sum(sale) FROM sales JOIN items USING (item)"))
+
+    def test_aqe_improves_a_choice_unless_that_is_forbidden(self) -> None:
+        sizes = {"spark.sql.autoBroadcastJoinThreshold": "-1", "spark.sql.adaptive.autoBroadcastJoinThreshold": "1m"}
+        with settings(sizes):
+            self.assertIn("BroadcastHashJoin", self.executed(BY_BRAND))
+            with rules("forbid broadcasts { BroadcastHashJoin() }"):
+                self.assertNotIn("BroadcastHashJoin", self.executed(BY_BRAND))
+
+    def test_a_rule_sets_the_partitions_of_a_join(self) -> None:
+        for layout, printed in (("hash(keys.{}, 3)", r"hashpartitioning\(item#\d+L, 3\)"), ("single()", "SinglePartition")):
+            inputs = ", ".join(f"Exchange({layout.format(side)}, later({side}))" for side in ("left", "right"))
+            with rules(join_rule(f"SortMergeJoin({inputs}, type, keys, residual, exists)")):
+                for plan in self.plans("SELECT sale FROM sales JOIN items USING (item) ORDER BY sale LIMIT 3"):
+                    self.assertEqual(len(re.findall("Exchange", plan)), 2, plan)
+                    self.assertEqual(len(re.findall(f"Exchange {printed}", plan)), 2, plan)
+
+    def test_a_users_operator_runs(self) -> None:
+        with settings({"spark.plansmith.rules": str(EXAMPLE)}):
+            for plan in self.plans((EXAMPLE / "distinct.sql").read_text()):
+                self.assertIn("SortedDistinct", plan)
+
+    def test_an_unknown_source_and_operator_pass_through(self) -> None:
+        with settings({"spark.sql.sources.useV1SourceList": ""}), rules(HASH):
+            folder = spark.table("items").inputFiles()[0]
+            spark.read.parquet(folder).observe("seen", functions.count("*")).createOrReplaceTempView("observed")
+            for plan in self.plans("SELECT sum(amount) FROM sales JOIN observed USING (item)"):
+                self.assertRegex(plan, r"(?s)ShuffledHashJoin.*CollectMetrics.*BatchScan")
+
+
+class Modes(Case):
+    def test_advice_is_logged_and_not_run(self) -> None:
+        with rules(HASH), settings({"spark.plansmith.mode": "advise"}), logged() as lines:
+            self.assertNotIn("ShuffledHashJoin", self.executed(BY_BRAND))
+        self.assertIn("ShuffledHashJoin", "".join(lines))
+
+    def test_queries_stay_lazy_and_streams_are_left_alone(self) -> None:
+        with rules("not a rule"):
+            spark.sql(BY_BRAND)
+            stream = spark.readStream.table("items").writeStream.format("noop").trigger(availableNow=True).start()
+            stream.awaitTermination()
+            self.assertEqual(stream.recentProgress[0]["numInputRows"], 50)
+
+    def test_every_query_is_captured(self) -> None:
+        with settings({"spark.plansmith.captureDir": "captured"}):
+            spark.sql(BY_BRAND).collect()
+            spark.table("items").write.option("password", "hunter2").parquet("copied")
+        query, write = (file.read_text() for file in sorted(Path("captured").iterdir()))
+        self.assertIn('Operator("Join"', query)
+        self.assertIn("InsertIntoHadoopFsRelationCommand", write)
+        self.assertNotIn("hunter2", write)
+
+    def test_a_data_frame_is_captured_without_running_or_keeping_rows(self) -> None:
+        frame = spark.createDataFrame([("a private row",)], "note string").selectExpr("raise_error(note)")
+        jvm.plansmith.Capture.save(frame._jdf, "frame.ron")
+        self.assertIn("RaiseError", Path("frame.ron").read_text())
+        self.assertNotIn("private", Path("frame.ron").read_text())
+
+
+class Failures(Case):
+    def setUp(self) -> None:
+        self.enterContext(rules(HASH))
+        self.enterContext(settings({"spark.plansmith.strict": "false"}))
+        self.assert_planned()
+
+    def assert_planned(self) -> None:
+        self.assertIn("ShuffledHashJoin", final_plan(spark.sql(BY_BRAND)))
+
+    def assert_falls_back(self, reason: str) -> None:
+        with logged() as lines:
+            self.assertIn("BroadcastHashJoin", self.executed(BY_BRAND))
+        self.assertRegex("\n".join(lines), rf"\APlansmith: using Spark's own plan: .*{reason}.*\Z")
+
+    def kill_planner(self) -> None:
+        for pid in planner_ids():
+            os.kill(pid, signal.SIGKILL)
+            while Path(f"/proc/{pid}").exists():
+                time.sleep(0.01)
+
+    def test_a_planner_that_hangs(self) -> None:
+        os.kill(planner_ids()[0], signal.SIGSTOP)
+        with settings({"spark.plansmith.timeout": "200ms"}):
+            self.assert_falls_back("did not answer")
+        self.assert_planned()
+
+    def test_a_planner_that_dies_or_answers_garbage(self) -> None:
+        hello = """echo '{"Hello": []}'; read query"""
+        for script, reason in (
+            (f"{hello}; kill -9 $$", "stopped"),
+            (f"{hello}; echo garbage; exec cat", "makes no sense"),
+            (f"""{hello}; echo '{{"Answer": {{"Replay": {{"root": 7}}}}}}'; exec cat""", "makes no sense"),
+        ):
+            Path("impostor").write_text(script)
+            self.kill_planner()
+            self.assert_falls_back(reason)
+            Path("impostor").unlink()
+            self.assert_planned()
+
+    def test_a_broken_rule_file(self) -> None:
+        with rules("strategy {"):
+            self.assert_falls_back("mine.rules:1")
+            with settings({"spark.plansmith.strict": "true"}), self.assertRaisesRegex(Exception, "mine.rules:1"):
+                spark.sql(BY_BRAND).collect()
+        with rules(HASH):
+            self.assert_planned()
+
+    def test_a_forbid_that_leaves_no_plan_fails_the_query(self) -> None:
+        forbid = "forbid all_pairs { CartesianProduct() | BroadcastNestedLoopJoin() }"
+        with rules(forbid), self.assertRaisesRegex(Exception, "all_pairs"):
+            spark.sql("SELECT * FROM days, items").collect()
+
+
+if __name__ == "__main__":
+    with settings({"spark.plansmith.mode": "off"}):
+        for statement in Path(__file__).with_name("shop.setup.sql").read_text().split(";")[:-1]:
+            spark.sql(statement)
+    unittest.main(argv=[sys.argv[0], *sys.argv[2:]], verbosity=2)

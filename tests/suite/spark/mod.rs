@@ -1,0 +1,4 @@
+//! Tests that start real Spark. Each start is slow, so one test checks many things.
+
+mod commands;
+mod extension;
