@@ -51,7 +51,7 @@ object AskPlanner extends Rule[LogicalPlan] {
     if (save.isEmpty && planning.isEmpty) return plan
     // Spark would apply this rule next, so the planner sees what Spark's own planner would.
     val query = new CapturedQuery(SparkSession.active, ReplaceCTERefWithRepartition(plan))
-    Planner.ask(query, Map("save" -> save, "planning" -> planning)) match {
+    Planner.ask(query, Map("save" -> save, "planning" -> planning)) {
       case Tagged("Keep", _) => plan
       case Tagged("Advice", text) => Log.warn(s"would run this plan:\n${text.asText}"); plan
       case Tagged("Forbidden", message) => throw new ForbiddenPlanException(message.asText)
@@ -59,7 +59,6 @@ object AskPlanner extends Rule[LogicalPlan] {
         val chosen = new Replay(query, answer).root
         chosen.setTagValue(AnsweredTag, Answered(plan, answer.get("outline").items.map(_.asText)))
         chosen
-      case _ => throw new PlansmithException("the planner's answer makes no sense")
     }
   }
 }

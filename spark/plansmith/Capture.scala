@@ -12,7 +12,8 @@ object Capture {
     session.withActive {
       val optimized = frame.queryExecution.optimizedPlan
       val asSparkLeftIt = optimized.getTagValue(AskPlanner.AnsweredTag).fold(optimized)(_.original)
-      Planner.ask(new CapturedQuery(session, asSparkLeftIt), Map("save" -> new File(path).getAbsolutePath))
+      val purpose = Map("save" -> new File(path).getAbsolutePath)
+      Planner.ask(new CapturedQuery(session, asSparkLeftIt), purpose) { case Json.Tagged("Keep", _) => }
     }
   }
 }

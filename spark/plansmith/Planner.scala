@@ -21,11 +21,21 @@ private object Planner {
   /** Under the command line, the process that started Spark is the planner. */
   def use(wire: Wire): Unit = synchronized { driver = Some(wire) }
 
-  def ask(query: CapturedQuery, purpose: Map[String, Any]): JsonNode = {
-    val answer = synchronized(driver.getOrElse(running(query).wire).ask(query, purpose))
+  /** Gives the planner's answer, as `understand` takes it. */
+  def ask[A](query: CapturedQuery, purpose: Map[String, Any])(understand: PartialFunction[JsonNode, A]): A = {
+    val (asked, answer) = synchronized {
+      val asked = Option.when(driver.isEmpty)(running(query))
+      (asked, asked.fold(driver.get)(_.wire).ask(query, purpose))
+    }
     answer match {
       case Tagged("Failed", message) => throw new PlansmithException(message.asText)
-      case _ => answer
+      case _ =>
+        try understand(answer)
+        catch {
+          case error @ (_: MatchError | _: NullPointerException) =>
+            synchronized(asked.foreach(_.abandon()))
+            throw new PlansmithException(Wire.Nonsense, error)
+        }
     }
   }
 
@@ -67,7 +77,7 @@ private final class PlannerProcess(program: String) {
           abandon()
           throw error match {
             case _ if timedOut => new PlansmithException("the planner did not answer within spark.plansmith.timeout")
-            case _: JsonProcessingException => new PlansmithException("the planner's answer makes no sense", error)
+            case _: JsonProcessingException => new PlansmithException(Wire.Nonsense, error)
             case _: IOException => new PlansmithException("the planner stopped", error)
             case _ => error
           }

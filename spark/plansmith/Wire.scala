@@ -69,7 +69,7 @@ class Wire(input: InputStream, output: OutputStream) {
           case Failure(error) => send("Failed", error.toString)
         }
         answer()
-      case _ => throw new PlansmithException("the planner's answer makes no sense")
+      case _ => throw new PlansmithException(Wire.Nonsense)
     }
     send("Query", query.message(settingKeys) ++ purpose)
     answer()
@@ -81,4 +81,8 @@ class Wire(input: InputStream, output: OutputStream) {
     Using.resource(path.getFileSystem(hadoop).open(path))(_.readFully(range.get("offset").asLong, bytes))
     bytes
   }
+}
+
+private object Wire {
+  val Nonsense = "the planner's answer makes no sense"
 }

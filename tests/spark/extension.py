@@ -148,7 +148,7 @@ class Choices(Case):
                 self.assertNotIn("BroadcastHashJoin", self.executed(BY_BRAND))
 
     def test_a_rule_sets_the_partitions_of_a_join(self) -> None:
-        for layout, printed in (("hash(keys.{}, 3)", r"hashpartitioning\(item#\d+L, 3\)"), ("single()", "SinglePartition")):
+        for layout, printed in (("hash_partitioning(keys.{}, 3)", r"hashpartitioning\(item#\d+L, 3\)"), ("single_partition()", "SinglePartition")):
             inputs = ", ".join(f"Exchange({layout.format(side)}, later({side}))" for side in ("left", "right"))
             with rules(join_rule(f"SortMergeJoin({inputs}, type, keys, residual, exists)")):
                 for plan in self.plans("SELECT sale FROM sales JOIN items USING (item) ORDER BY sale LIMIT 3"):
@@ -211,30 +211,28 @@ class Failures(Case):
             self.assertIn("BroadcastHashJoin", self.executed(BY_BRAND))
         self.assertRegex("\n".join(lines), rf"\APlansmith: using Spark's own plan: .*{reason}.*\Z")
 
-    def kill_planner(self) -> None:
-        for pid in planner_ids():
-            os.kill(pid, signal.SIGKILL)
-            while Path(f"/proc/{pid}").exists():
-                time.sleep(0.01)
+    def test_a_planner_killed_between_queries(self) -> None:
+        (planner,) = planner_ids()
+        os.kill(planner, signal.SIGKILL)
+        while Path(f"/proc/{planner}").exists():
+            time.sleep(0.01)
+        with logged() as lines:
+            self.assert_planned()
+        self.assertEqual(len(lines), 1)
 
-    def test_a_planner_that_hangs(self) -> None:
+    def test_a_planner_that_hangs_dies_or_answers_garbage(self) -> None:
         os.kill(planner_ids()[0], signal.SIGSTOP)
         with settings({"spark.plansmith.timeout": "200ms"}):
             self.assert_falls_back("did not answer")
-        self.assert_planned()
-
-    def test_a_planner_that_dies_or_answers_garbage(self) -> None:
-        hello = """echo '{"Hello": []}'; read query"""
         for script, reason in (
-            (f"{hello}; kill -9 $$", "stopped"),
-            (f"{hello}; echo garbage; exec cat", "makes no sense"),
-            (f"""{hello}; echo '{{"Answer": {{"Replay": {{"root": 7}}}}}}'; exec cat""", "makes no sense"),
+            ("kill -9 $$", "stopped"),
+            ("echo garbage", "makes no sense"),
+            ("""echo '{"Answer": 7}'""", "makes no sense"),
+            ("""echo '{"Answer": {"Replay": {"root": 7}}}'""", "makes no sense"),
         ):
-            Path("impostor").write_text(script)
-            self.kill_planner()
+            Path("impostor").write_text(f"""rm impostor; echo '{{"Hello": []}}'; read query; {script}; exec cat""")
             self.assert_falls_back(reason)
-            Path("impostor").unlink()
-            self.assert_planned()
+        self.assert_planned()
 
     def test_a_broken_rule_file(self) -> None:
         with rules("strategy {"):

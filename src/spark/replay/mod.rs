@@ -110,9 +110,7 @@ impl<'r> Writer<'_, 'r> {
         own.iter().try_for_each(|node| self.subqueries(node))?;
         let cannot = || Problem::new(format!("Spark cannot be made to run the result of {}", candidate.rule.name));
         let treatment = self.treatment(choice, &own).ok_or_else(cannot)?;
-        if treatment != Treatment::Sparks
-            || !logical.name().contains("Repartition") && !logical.is("RebalancePartitions")
-        {
+        if treatment != Treatment::Sparks || !own.iter().any(|node| steps::is_requested(node)) {
             self.shuffle_inputs(fragment, &mut inputs.iter_mut());
         }
         let step =

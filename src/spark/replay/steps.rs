@@ -32,6 +32,11 @@ pub fn shuffled(node: &Plan) -> Option<&Partitioning> {
     })
 }
 
+/// Whether it is a shuffle that the query itself asks for, which Spark plans from the logical node.
+pub fn is_requested(node: &Plan) -> bool {
+    node.field("origin").as_str().is_some_and(|origin| origin != "ENSURE_REQUIREMENTS")
+}
+
 /// The Scala class behind a user's operator.
 pub fn user_class<'c>(cx: &'c Context, node: &Plan) -> Option<&'c str> {
     cx.rules.definition(node).class.as_deref()

@@ -10,9 +10,9 @@ use crate::support::{Run, Sandbox, plansmith, repository};
 
 const LOG_SETTINGS: &str = "\
 rootLogger.level = off
+rootLogger.appenderRef.file.ref = file
 logger.plansmith.name = plansmith
 logger.plansmith.level = warn
-logger.plansmith.appenderRef.file.ref = file
 appender.file.type = File
 appender.file.name = file
 appender.file.fileName = plansmith.log
@@ -113,7 +113,9 @@ fn a_standalone_cluster_with_two_executors_runs_the_chosen_plan() {
     let _master = Daemon::start(&sandbox, "master.Master", &["--port", &port]);
     compile_example(&sandbox);
     let _worker = Daemon::start(&sandbox, "worker.Worker", &["--cores", "2", "--memory", "2g", "-d", "work", &url]);
-    sandbox.write("merge.rules", MERGE_JOINS).write("q.sql", format!("SELECT DISTINCT * FROM ({JOIN} GROUP BY a.id % 2)"));
+    sandbox
+        .write("merge.rules", MERGE_JOINS)
+        .write("q.sql", format!("SELECT DISTINCT * FROM ({JOIN} GROUP BY a.id % 2)"));
     let mut arguments = vec!["run", "q.sql", "--master", &url, "--rules", "merge.rules"];
     let example = repository("examples/user-operator");
     arguments.extend(["--rules", example.to_str().unwrap()]);
