@@ -5,6 +5,7 @@ pub mod cli;
 pub mod dsl;
 pub mod estimate;
 pub mod explain;
+pub mod lsp;
 pub mod memo;
 pub mod plan;
 pub mod prepare;

@@ -2,15 +2,17 @@
 
 mod candidates;
 mod capture;
+mod completions;
 mod explain;
+mod lsp;
 mod options;
 mod parity;
+mod rules;
 mod run;
 mod serve;
 mod spark;
-mod verify;
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
@@ -35,14 +37,19 @@ enum Command {
     Parity(parity::Parity),
     /// Run a query on Spark with the chosen plan
     Run(run::Run),
-    /// Check on Spark that the rules do not change any query's rows
-    Verify(verify::Verify),
     /// Build the Spark extension
     #[command(subcommand)]
     Spark(spark::Spark),
     /// Answer the Spark extension on standard input and output
     #[command(hide = true)]
     Serve,
+    /// Tools for rule authors
+    #[command(subcommand)]
+    Rules(rules::Rules),
+    /// Serve rule files to an editor, over the Language Server Protocol
+    Lsp(lsp::Lsp),
+    /// Print a shell's completion script
+    Completions(completions::Completions),
 }
 
 /// How a command that had good input ended. Bad input is an error, and exits with 2.
@@ -51,6 +58,12 @@ pub enum Outcome {
     Success = 0,
     /// A test, a check or a comparison failed.
     Failure = 1,
+}
+
+impl Outcome {
+    fn of(passed: bool) -> Self {
+        if passed { Self::Success } else { Self::Failure }
+    }
 }
 
 pub fn main() -> ExitCode {
@@ -63,9 +76,11 @@ pub fn main() -> ExitCode {
         Command::Capture(command) => command.run(),
         Command::Parity(command) => command.run(),
         Command::Run(command) => command.run(),
-        Command::Verify(command) => command.run(),
         Command::Spark(command) => command.run(),
         Command::Serve => serve::run(),
+        Command::Rules(command) => command.run(),
+        Command::Lsp(command) => command.run(),
+        Command::Completions(command) => command.run(),
     });
     ExitCode::from(outcome.map_or_else(
         |report| {
@@ -82,4 +97,15 @@ fn print(text: impl std::fmt::Display) -> miette::Result<()> {
         Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
         written => written.into_diagnostic(),
     }
+}
+
+/// Prints text in which a line's first character may mark it as added or removed. A terminal shows those in colour.
+fn print_diff(text: &str) -> miette::Result<()> {
+    let coloured = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let paint = |line: &str| match line.chars().next().filter(|_| coloured) {
+        Some('+') => format!("\x1b[32m{line}\x1b[0m\n"),
+        Some('-') => format!("\x1b[31m{line}\x1b[0m\n"),
+        _ => format!("{line}\n"),
+    };
+    print(text.lines().map(paint).collect::<String>())
 }

@@ -64,8 +64,9 @@ struct Printer<'a> {
     breaks: usize,
     /// Each with the line breaks before it. They wait to be indented like the next token.
     comments: Vec<(usize, &'a str)>,
-    /// The indentation of the current line, and where that line starts in `out`.
+    /// The indentation of the current line. A guard's or a clause's keyword counts as part of it.
     margin: usize,
+    /// Where the current line starts in `out`.
     line_start: usize,
     /// The column of the next token, if it is aligned.
     align: Option<usize>,
@@ -141,13 +142,14 @@ impl<'a> Printer<'a> {
         } else if self.previous.is_some_and(|previous| is_spaced(previous, (rule, text))) {
             let padding = aligned.map_or(0, |column| column.saturating_sub(self.column()));
             self.out.push_str(&" ".repeat(padding.max(1)));
+            self.margin = aligned.unwrap_or(self.margin);
         }
         if self.open.last().is_some_and(|open| open.start.is_none()) {
             let stands_out = breaks > 0 || aligned.is_some() || self.previous.is_none();
             let column = if stands_out { self.column() } else { self.margin };
             let continues_chain =
                 self.previous.is_some_and(|(previous, _)| previous == Rule::kw_else) && rule == Rule::kw_if;
-            let flush = if stands_out || continues_chain { column } else { self.hanging_margin() + INDENT };
+            let flush = if stands_out || continues_chain { column } else { self.margin + INDENT };
             let start = Some(Start { margin: self.margin, column, flush });
             self.open.iter_mut().rev().take_while(|open| open.start.is_none()).for_each(|open| open.start = start);
         }
@@ -166,11 +168,6 @@ impl<'a> Printer<'a> {
             Rule::body | Rule::term | Rule::pattern => start.flush,
             _ => open.terms_at.unwrap_or(start.margin + INDENT),
         }
-    }
-
-    /// The current line's indentation, counting a guard's or a clause's keyword as part of it.
-    fn hanging_margin(&self) -> usize {
-        self.open.iter().rev().find_map(|open| open.terms_at).unwrap_or(0).max(self.margin)
     }
 
     fn flush_comments(&mut self, margin: usize) {

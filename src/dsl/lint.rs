@@ -33,6 +33,7 @@ fn unreachable(rules: &RuleSet, rule: &Rule) -> Option<Problem> {
     }
     let (unseen, cause) = match rule.kind {
         RuleKind::Forbid | RuleKind::Expect => (Phase::Logical, "it sees only physical operators, and this is logical"),
+        RuleKind::Rewrite => return None,
         _ => (Phase::Physical, "it sees only logical operators, and this is physical"),
     };
     let is_unseen = |name: &str| rules.operator(name).is_some_and(|found| found.operator.phase == unseen);

@@ -1,4 +1,8 @@
 //! Every integration test, in one binary so that it is linked once.
 
+mod authoring;
+mod diagnostics;
+mod language;
+mod lsp;
 mod spark;
 mod support;

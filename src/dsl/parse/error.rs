@@ -36,9 +36,10 @@ pub fn too_deep(span: &Span) -> Problem {
 pub fn explain(source: &Source) -> Problem {
     let text = source.text.as_str();
     let (furthest, mut tokens) = furthest_failure(text);
-    // A keyword or a number may have matched the start of a word. What matters is what could have stood in its place.
+    // A keyword or a label may have matched part of the way. What matters is what could have stood in its place.
     let start = text[..furthest].trim_end_matches(is_letter).len();
-    let start = if text[furthest..].starts_with(is_letter) || tokens.is_empty() { start } else { furthest };
+    let is_whole_word = !text[furthest..].starts_with(is_letter) && tokens.iter().any(|token| token == "//");
+    let start = if is_whole_word { furthest } else { start };
     if start < furthest {
         tokens = furthest_failure(&text[..start]).1;
     }

@@ -2,7 +2,8 @@
 
 use crate::support::{Run, Sandbox, command_in};
 
-const BY_BRAND: &str = "SELECT brand, sum(amount / 7) AS total FROM sales JOIN items USING (item) GROUP BY 1 ORDER BY 1";
+const BY_BRAND: &str =
+    "SELECT brand, sum(amount / 7) AS total FROM sales JOIN items USING (item) GROUP BY 1 ORDER BY 1";
 
 /// Small shuffles, and a JVM that is quick to start.
 const SMALL: [&str; 8] = [
@@ -70,7 +71,10 @@ fn run_shows_rows_and_estimates_beside_real_counts() {
 #[test]
 fn comparing_plans_finds_a_wrong_rule_and_refuses_a_write() {
     let sandbox = shop();
-    sandbox.write("wrong.rules", "strategy Wrong { rule drop { Filter(child: child @ Aggregate()) force always => later(child) } }");
+    sandbox.write(
+        "wrong.rules",
+        "strategy Wrong { rule drop { Filter(child: child @ Aggregate()) force always => later(child) } }",
+    );
     sandbox.write("queries/having.sql", "SELECT item FROM sales GROUP BY item HAVING count(*) > 1000");
     insta::assert_snapshot!(on_spark(&sandbox, "rules verify queries --rules wrong.rules").fails());
 

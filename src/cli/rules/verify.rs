@@ -4,9 +4,9 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use super::options::{ConfOptions, RuleOptions};
-use super::spark::{SessionOptions, read_queries};
-use super::{Outcome, print};
+use crate::cli::options::{ConfOptions, RuleOptions};
+use crate::cli::spark::{SessionOptions, read_queries};
+use crate::cli::{Outcome, print};
 use crate::search::Pick;
 use crate::spark::race::{Contender, race};
 use crate::spark::{Planner, Reply};
