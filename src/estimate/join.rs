@@ -157,7 +157,7 @@ fn equality(a: &Values, b: &Values) -> (f64, Values) {
 
 /// Two keys that were thinned far, and equally, most likely passed the same filter, as in a correlated subquery.
 fn same_subset(a: &Values, b: &Values) -> Option<(Values, Values)> {
-    let alike = |a: f64, b: f64| a.max(b) <= a.min(b) * NEARLY;
+    let alike = |a: f64, b: f64| a.max(b) <= a.min(b) * NEARLY.powi(2);
     let left_of = |key: &Values| key.distinct / key.domain;
     let is_same = alike(a.domain, b.domain) && alike(left_of(a), left_of(b)) && left_of(a) < FAR_THINNED;
     is_same.then_some((Values { domain: a.distinct, ..*a }, Values { domain: b.distinct, ..*b }))

@@ -11,12 +11,20 @@ const NEIGHBOURHOOD: usize = 512;
 
 /// The distinct combinations of `columns` in the table, judged by these rows of a sample of `fraction` of it.
 /// A null in a lone column is left out.
-///
-/// This is Haas and Stokes's first-order jackknife: the more values were seen only once, the more were not seen.
 pub(super) fn scaled(columns: &[&Cells], rows: &[usize], fraction: f64) -> f64 {
-    let null = columns.iter().exactly_one().ok().and_then(|lone| lone.values.get_index_of(&Cell::Null));
+    // Null is often far commoner than any value, which would mislead an estimate that took it for one.
+    let nulls = columns.iter().filter_map(|column| Some((column, column.values.get_index_of(&Cell::Null)? as u32)));
+    let nulls = nulls.collect_vec();
+    let (with_null, without): (Vec<_>, Vec<_>) =
+        rows.iter().partition(|row| nulls.iter().any(|(column, null)| column.rows[**row] == *null));
+    jackknife(columns, &without, fraction)
+        + if columns.len() > 1 { jackknife(columns, &with_null, fraction) } else { 0.0 }
+}
+
+/// Haas and Stokes's first-order jackknife: the more values were seen only once, the more were not seen.
+fn jackknife(columns: &[&Cells], rows: &[usize], fraction: f64) -> f64 {
     let mut seen: HashMap<u64, (usize, u32)> = HashMap::default();
-    for &row in rows.iter().filter(|row| null != Some(columns[0].rows[**row] as usize)) {
+    for &row in rows {
         let combine = |key: u64, column: &&Cells| key.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ u64::from(column.rows[row]);
         let (last_counted, sightings) = seen.entry(columns.iter().fold(0, combine)).or_insert((row, 1));
         if row - *last_counted >= NEIGHBOURHOOD {
