@@ -1,6 +1,6 @@
 package plansmith
 
-import org.apache.spark.sql.catalyst.expressions.Expression
+import org.apache.spark.sql.catalyst.expressions.{Alias, Expression}
 import org.apache.spark.sql.catalyst.expressions.aggregate.{Complete, Partial}
 import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, BuildRight, BuildSide}
 import org.apache.spark.sql.catalyst.plans.JoinType
@@ -78,7 +78,8 @@ private object Steps {
         case first: BaseAggregateExec if step[Node]("child").name == "LaterExec" =>
           require(first.aggregateExpressions.forall(_.mode == Partial) && !first.child.isInstanceOf[BaseAggregateExec])
           val (keys, calls) = (first.groupingExpressions, first.aggregateExpressions.map(_.copy(mode = Complete)))
-          stage(Some(keys), false, None, keys, calls, last.aggregateAttributes, 0, last.resultExpressions, first.child)
+          val clustering = keys.map { case Alias(key, _) => key; case key => key }
+          stage(Some(clustering), false, None, keys, calls, last.aggregateAttributes, 0, last.resultExpressions, first.child)
         case below =>
           stage(last.requiredChildDistributionExpressions, false, None, last.groupingExpressions,
             last.aggregateExpressions, last.aggregateAttributes, last.initialInputBufferOffset, last.resultExpressions,

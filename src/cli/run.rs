@@ -1,23 +1,30 @@
 //! `plansmith run`
 
+use std::iter::once;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use comfy_table::{CellAlignment, Table, presets};
+use clap::builder::RangedU64ValueParser;
+use comfy_table::{Table, presets};
 use indicatif::{HumanBytes, HumanCount};
 use itertools::Itertools;
 
 use super::options::{ConfOptions, RuleOptions};
 use super::spark::{SessionOptions, read_queries};
 use super::{Outcome, print};
-use crate::search::Pick;
+use crate::explain::words::{columns, counted, shortened};
+use crate::search::{MAX_CANDIDATES, Pick};
+use crate::source::Problem;
 use crate::spark::execution::{Metric, OperatorMetrics};
-use crate::spark::race::{Contender, Finish, race};
-use crate::spark::{Execution, Planner, Reply};
+use crate::spark::race::{self, Contender, Finish, race};
+use crate::spark::{Execution, Planner, Reply, Selection, Session};
+use crate::sql_script::QueryScript;
 
 /// The most characters of an operator's description that are shown.
 const OPERATOR_WIDTH: usize = 70;
+
+const DEFAULT_TOP: usize = 5;
 
 #[derive(Args)]
 pub struct Run {
@@ -28,12 +35,18 @@ pub struct Run {
     session: SessionOptions,
     #[command(flatten)]
     rules: RuleOptions,
-    /// How to choose among the candidates
-    #[arg(long, value_enum, default_value_t)]
-    pick: Pick,
+    /// How to choose among the candidates [default: cheapest]
+    #[arg(long, value_enum, conflicts_with_all = ["candidate", "top"])]
+    pick: Option<Pick>,
+    /// Run this row of the list that `candidates` prints
+    #[arg(long, value_name = "N", value_parser = candidate_number())]
+    candidate: Option<usize>,
+    /// The length of that list [default: 5]
+    #[arg(long, value_name = "K", value_parser = candidate_number())]
+    top: Option<usize>,
     #[command(flatten)]
     conf: ConfOptions,
-    /// Time the plan against Spark's own, and check that their rows agree
+    /// Time the listed candidates, or the one plan asked for, against Spark's own, and check that their rows agree
     #[arg(long)]
     compare: bool,
     /// How many times --compare times each plan, after one run to warm up
@@ -44,22 +57,23 @@ pub struct Run {
     rows: usize,
 }
 
+fn candidate_number() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=MAX_CANDIDATES as u64)
+}
+
 impl Run {
     pub fn run(&self) -> miette::Result<Outcome> {
         let rules = Arc::new(self.rules.files()?.without_optimizer().load()?);
         let queries = read_queries(&self.queries, &self.session)?;
         let mut session = self.session.start(&self.conf, true)?;
-        let planner = |reply| Planner { rules: rules.clone(), pick: self.pick, reply };
+        let planner = |reply| Planner { rules: rules.clone(), selection: self.selection(), reply };
         let mut outcome = Outcome::Success;
         for (name, query) in &queries {
             if queries.len() > 1 {
                 print(format_args!("== {name} ==\n"))?;
             }
             if self.compare {
-                let contenders = [
-                    Contender::new("Spark", None),
-                    Contender::new(self.pick.to_string(), Some(planner(Reply::Replay))),
-                ];
+                let contenders = self.contenders(&mut session, query, planner(Reply::Replay))?;
                 let finishes = race(&mut session, query, &contenders, self.rounds)?;
                 print(comparison(&contenders, &finishes))?;
                 if finishes.iter().any(|finish| finish.fault.is_some()) {
@@ -74,42 +88,46 @@ impl Run {
         Ok(outcome)
     }
 
+    fn selection(&self) -> Selection {
+        let Some(number) = self.candidate else { return Selection::Pick(self.pick.unwrap_or_default()) };
+        // The last row of a list may be Spark's plan, out of its turn.
+        let top = self.top.unwrap_or(if number <= DEFAULT_TOP { DEFAULT_TOP } else { number + 1 });
+        Selection::Candidate { number, top }
+    }
+
+    fn contenders(
+        &self,
+        session: &mut Session,
+        query: &QueryScript,
+        planner: Planner,
+    ) -> Result<Vec<Contender>, Problem> {
+        let name = match (self.pick, self.candidate) {
+            (Some(pick), _) => pick.to_string(),
+            (_, Some(number)) => format!("candidate {number}"),
+            _ => return race::candidates(session, query, &planner, self.top.unwrap_or(DEFAULT_TOP)),
+        };
+        Ok(vec![Contender::spark(), Contender::new(name, Some(planner))])
+    }
+
     fn result(&self, execution: &Execution) -> String {
         let mut table = Table::new();
         table.load_style(presets::ASCII_FULL_CONDENSED).set_header(execution.columns.iter().map(|(name, _)| name));
         table.add_rows(execution.rows.iter().take(self.rows));
         let count = execution.rows.len();
         let shown = if count > self.rows { format!(", the first {} shown,", self.rows) } else { String::new() };
-        format!("{table}\n{count} {}{shown} in {:.2} s\n", if count == 1 { "row" } else { "rows" }, execution.seconds)
+        format!("{table}\n{}{shown} in {:.2} s\n", counted(count, "row"), execution.seconds)
     }
-}
-
-/// Columns without borders. Those at the positions `numbers` are aligned to the right.
-fn plain_table<const N: usize>(
-    header: [&str; N],
-    numbers: [usize; 2],
-    rows: impl Iterator<Item = [String; N]>,
-) -> String {
-    let mut table = Table::new();
-    table.load_style(presets::NOTHING).set_header(header).add_rows(rows);
-    for (position, column) in table.column_iter_mut().enumerate() {
-        column.set_padding((0, 2));
-        if numbers.contains(&position) {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
-    }
-    table.trim_fmt() + "\n"
 }
 
 fn metrics(operators: &[OperatorMetrics]) -> String {
     let count = |rows: Option<u64>| rows.map(|rows| HumanCount(rows).to_string()).unwrap_or_default();
     let rows = operators.iter().map(|operator| {
-        let text = operator.text.lines().next().unwrap_or_default().chars().take(OPERATOR_WIDTH).collect::<String>();
+        let text = operator.text.lines().next().unwrap_or_default();
         let metrics = operator.metrics.iter().sorted_by_key(|metric| &metric.name).filter_map(metric).join(", ");
         let estimate = operator.estimate.map(|rows| rows.round() as u64);
-        [" ".repeat(operator.depth) + &text, count(estimate), count(operator.rows), metrics]
+        [" ".repeat(operator.depth) + &shortened(text, OPERATOR_WIDTH), count(estimate), count(operator.rows), metrics]
     });
-    plain_table(["operator", "estimated rows", "actual rows", "metrics"], [1, 2], rows)
+    columns(once(["Operator", "Estimated rows", "Actual rows", "Metrics"].map(str::to_owned)).chain(rows))
 }
 
 /// An average over tasks has no meaningful total, so it is left out.
@@ -135,5 +153,5 @@ fn comparison(contenders: &[Contender], finishes: &[Finish]) -> String {
             [finish.fault.as_deref().unwrap_or("agree")].into_iter().chain(finish.surprise.as_deref()).join("; "),
         ]
     });
-    plain_table(["plan", "median", "speed-up", "rows"], [1, 2], rows)
+    columns(once(["Plan", "Median", "Speed-up", "Rows"].map(str::to_owned)).chain(rows))
 }

@@ -10,10 +10,13 @@ use serde::de::Error;
 /// Two plans add floating-point numbers in different orders, so their results may differ by this fraction.
 const TOLERANCE: f64 = 1e-9;
 
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 pub struct Execution {
     /// From the query's text to its last row, planning included.
     pub seconds: f64,
+    /// The part of that which the search took.
+    #[serde(skip)]
+    pub planning_seconds: f64,
     /// Names and types.
     pub columns: Vec<(String, String)>,
     /// The positions of the columns by which the query sorts its rows.
@@ -128,14 +131,7 @@ mod tests {
 
     fn result(sorted_by: &[usize], rows: &[(&str, f64)]) -> Execution {
         let rows = rows.iter().map(|(key, sum)| vec![Cell::Text((*key).into()), Cell::Float(*sum)]).collect();
-        Execution {
-            seconds: 0.0,
-            columns: vec![],
-            sorted_by: sorted_by.into(),
-            rows,
-            operators: vec![],
-            surprise: None,
-        }
+        Execution { sorted_by: sorted_by.into(), rows, ..Execution::default() }
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! Times several ways of planning a query against each other, in one warm JVM.
 
-use super::{Execution, Planner, Session};
+use super::{Execution, Planner, Selection, Session};
 use crate::source::Problem;
 use crate::sql_script::QueryScript;
 
@@ -29,9 +29,33 @@ impl Contender {
         Self { name: name.into(), planner, settings: Vec::new() }
     }
 
-    pub fn run(&self, session: &mut Session, query: &QueryScript) -> Result<Execution, Problem> {
+    pub fn spark() -> Self {
+        Self::new("Spark", None)
+    }
+
+    fn run(&self, session: &mut Session, query: &QueryScript) -> Result<Execution, Problem> {
         session.run(query, &self.settings, self.planner.as_ref())
     }
+
+    /// A job pays for a pick's search, but never lists candidates.
+    fn seconds(&self, run: &Execution) -> f64 {
+        match self.planner.as_ref().map(|planner| planner.selection) {
+            Some(Selection::Candidate { .. }) => run.seconds - run.planning_seconds,
+            _ => run.seconds,
+        }
+    }
+}
+
+/// Spark's own planner, then each other plan among the query's `top` cheapest.
+pub fn candidates(
+    session: &mut Session,
+    query: &QueryScript,
+    planner: &Planner,
+    top: usize,
+) -> Result<Vec<Contender>, Problem> {
+    let others = planner.candidates(&session.capture(query)?, top)?.into_iter();
+    let others = others.map(|(number, planner)| Contender::new(format!("candidate {number}"), Some(planner)));
+    Ok(std::iter::once(Contender::spark()).chain(others).collect())
 }
 
 impl Finish {
@@ -64,7 +88,7 @@ pub fn race(
                 (Ok(first), None) => expected = Some(first),
                 (Err(problem), None) => return Err(problem),
                 (Ok(run), Some(expected)) => {
-                    finish.seconds.extend((round > 0).then_some(run.seconds));
+                    finish.seconds.extend((round > 0).then(|| contenders[index].seconds(&run)));
                     (finish.fault, finish.surprise) = (run.difference(expected), run.surprise);
                 }
                 (Err(problem), Some(_)) => finish.fault = Some(problem.message),

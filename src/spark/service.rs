@@ -9,8 +9,8 @@ use super::wire::{Answer, Incoming, Outgoing, Planning, Request, Wire};
 use crate::dsl::{RuleFiles, RuleSet};
 use crate::explain;
 use crate::plan::file::PlanFile;
-use crate::query::Environment;
-use crate::search::{FORBIDDEN_BY, Pick, Search};
+use crate::query::{Environment, Query};
+use crate::search::{FORBIDDEN_BY, Moment, Pick, Search};
 use crate::source::{Problem, Source, write_atomically};
 
 /// How many sets of users' rules stay loaded. Each session of an application may have its own.
@@ -20,8 +20,19 @@ const LOADED_RULE_SETS: usize = 16;
 #[derive(Debug, Clone)]
 pub struct Planner {
     pub rules: Arc<RuleSet>,
-    pub pick: Pick,
+    pub selection: Selection,
     pub reply: Reply,
+}
+
+/// Which plan to take.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Selection {
+    Pick(Pick),
+    /// A row, counted from 1, of the list of the `top` cheapest.
+    Candidate {
+        number: usize,
+        top: usize,
+    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,10 +52,33 @@ impl Planner {
         })
     }
 
-    fn plan(&self, file: &PlanFile) -> Result<Answer, Problem> {
-        let query = Environment { rules: self.rules.clone(), conf: Vec::new() }.bind("query", file, None)?;
+    /// The number of each of the query's `top` cheapest plans but Spark's own, and a planner that takes it.
+    pub fn candidates(&self, file: &PlanFile, top: usize) -> Result<Vec<(usize, Self)>, Problem> {
+        let query = self.bind(file)?;
         let cx = query.context();
-        let planned = Search::new(&cx, &query.plan).pick(self.pick)?;
+        let listed = (1..).zip(Search::new(&cx, &query.plan).top(top)?).filter(|(_, listed)| !listed.is_sparks);
+        Ok(listed
+            .map(|(number, _)| (number, Self { selection: Selection::Candidate { number, top }, ..self.clone() }))
+            .collect())
+    }
+
+    fn bind(&self, file: &PlanFile) -> Result<Query, Problem> {
+        Environment { rules: self.rules.clone(), conf: Vec::new() }.bind("query", file, None)
+    }
+
+    fn plan(&self, file: &PlanFile) -> Result<Answer, Problem> {
+        let query = self.bind(file)?;
+        let cx = query.context();
+        let search = Search::new(&cx, &query.plan);
+        let planned = match self.selection {
+            Selection::Pick(pick) => search.pick(pick)?,
+            Selection::Candidate { number, top } => {
+                let listed = search.top(top)?;
+                let missing = || Problem::new(format!("there is no candidate {number}; the last is {}", listed.len()));
+                let chosen = listed.get(number.wrapping_sub(1)).ok_or_else(missing)?;
+                search.prepare_again(&chosen.priced.planned, Moment::Planning)?
+            }
+        };
         if self.reply == Reply::Advice {
             return Ok(Answer::Advice(explain::spark(&cx, &planned.executed)));
         }
@@ -81,7 +115,8 @@ fn handle(request: Request, wire: &mut Wire, loaded: &mut LoadedRules) -> Result
     }
     let Some(Planning { pick, rules, advise }) = request.planning else { return Ok(Answer::Keep) };
     let rules = loaded.get(RuleFiles::default().with_paths(rules)?.users)?;
-    Ok(Planner { rules, pick, reply: if advise { Reply::Advice } else { Reply::Replay } }.answer(&file))
+    Ok(Planner { rules, selection: Selection::Pick(pick), reply: if advise { Reply::Advice } else { Reply::Replay } }
+        .answer(&file))
 }
 
 /// Rule sets by the text of the users' files, so that an edit takes effect on the next query. The newest is last.

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io;
 use std::process::{Child, Stdio};
+use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use itertools::Itertools;
@@ -116,10 +117,16 @@ impl Session {
         let settings = settings.iter().cloned().chain(query.pairs()).chain([mode]).collect_vec();
         let style = ProgressStyle::with_template("{bar:40} {pos}/{len} tasks, {elapsed}").expect("a valid template");
         self.wire.progress = ProgressBar::new(0).with_style(style);
-        let answer = |file| planner.map_or(Answer::Keep, |planner| planner.answer(&file));
+        let mut planning = Duration::ZERO;
+        let answer = |file| {
+            let start = Instant::now();
+            let answer = planner.map_or(Answer::Keep, |planner| planner.answer(&file));
+            planning += start.elapsed();
+            answer
+        };
         let execution = self.command(Action::Run, &query.statement, &settings, answer);
         std::mem::replace(&mut self.wire.progress, ProgressBar::hidden()).finish_and_clear();
-        execution
+        Ok(Execution { planning_seconds: planning.as_secs_f64(), ..execution? })
     }
 
     /// Each node of the query's optimized plan, parents first. With `run`, and AQE off, they have their real rows.

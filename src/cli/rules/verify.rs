@@ -9,7 +9,7 @@ use crate::cli::spark::{SessionOptions, read_queries};
 use crate::cli::{Outcome, print};
 use crate::search::Pick;
 use crate::spark::race::{Contender, race};
-use crate::spark::{Planner, Reply};
+use crate::spark::{Planner, Reply, Selection};
 
 #[derive(Args)]
 pub struct Verify {
@@ -32,8 +32,8 @@ impl Verify {
         let rules = self.rules.files()?.without_optimizer().load()?.into();
         let queries = read_queries(&self.queries, &self.session)?;
         let mut session = self.session.start(&self.conf, true)?;
-        let planner = Planner { rules, pick: self.pick, reply: Reply::Replay };
-        let contenders = [Contender::new("Spark", None), Contender::new("the rules", Some(planner))];
+        let planner = Planner { rules, selection: Selection::Pick(self.pick), reply: Reply::Replay };
+        let contenders = [Contender::spark(), Contender::new("the rules", Some(planner))];
         let mut agreeing = 0;
         for (name, query) in &queries {
             let fault = race(&mut session, query, &contenders, 0)?.into_iter().find_map(|finish| finish.fault);

@@ -2,3 +2,4 @@
 
 mod commands;
 mod extension;
+mod same_rows;

@@ -1,0 +1,19 @@
+-- Three tables of one shape and an empty one, with nulls, duplicates, NaN, -0.0, a collation, and values that raise
+-- under ANSI: `digits` is no number, `divisor` is zero and `big` overflows a sum wherever `k` is 6, which `keys` lacks.
+CREATE TEMPORARY VIEW awkward AS SELECT
+  id,
+  if(id % 11 = 0, NULL, int(id % 7)) AS k,
+  element_at(array(0.0D, -0.0D, double('NaN'), 1.5D, NULL), int(id % 5) + 1) AS f,
+  element_at(array('a', 'A', 'b', NULL), int(id % 4) + 1) AS s,
+  collate(element_at(array('x', 'X', 'y'), int(id % 3) + 1), 'UTF8_LCASE') AS c,
+  if(id % 9 = 0, NULL, cast(id % 13 / 4 AS decimal(7, 2))) AS d,
+  if(id % 7 = 6, 'many', string(id % 3)) AS digits,
+  if(id % 7 = 6, 0, id % 3 + 1) AS divisor,
+  if(id % 7 = 6, 9223372036854775807, id) AS big
+FROM range(0, 200, 1, 2);
+
+CREATE TABLE large USING parquet AS SELECT * FROM awkward;
+CREATE TABLE small USING parquet AS SELECT * FROM awkward WHERE id < 15;
+CREATE TABLE twice USING parquet AS SELECT * FROM awkward WHERE id < 8 UNION ALL SELECT * FROM awkward WHERE id < 8;
+CREATE TABLE empty USING parquet AS SELECT * FROM awkward WHERE false;
+CREATE TABLE keys USING parquet AS SELECT int(id) AS k, id % 2 AS odd FROM range(0, 6, 1, 1);
