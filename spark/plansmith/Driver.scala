@@ -41,6 +41,7 @@ private final class Driver(session: SparkSession, wire: Wire) {
       case "Execute" => session.sql(sql).collect(); None
       case "Capture" => wire.ask(new CapturedQuery(session, unexecuted(sql).optimizedPlan), Map.empty); None
       case "Estimate" | "Count" => NodeCounts(unexecuted(sql), run = action == "Count")
+      case "Partitions" => unexecuted(sql).toRdd.getNumPartitions
       case "Explain" => unexecuted(sql).executedPlan.toString
       case "IsCommand" => planned(sql).analyzed.exists(_.isInstanceOf[Command])
       case "Run" => Execution.run(session, sql, progress => wire.send("Progress", progress))

@@ -40,28 +40,44 @@ pub struct Splits {
     pub tasks: Vec<u64>,
 }
 
-impl Splits {
-    /// `by_bucket` says whether the scan keeps the table's buckets.
-    pub fn of(relation: &Relation, by_bucket: bool, settings: &Settings) -> Self {
-        match (&relation.buckets, relation.details.get("InputFormat")) {
-            (_, Some(format)) => hive(relation, format.contains("Combine"), settings),
-            (Some(buckets), _) if by_bucket => {
+/// A read of a table's files.
+pub struct Scan<'a> {
+    pub relation: &'a Relation,
+    /// Whether it keeps the table's buckets apart.
+    pub by_bucket: bool,
+    /// The buckets that are left after pruning.
+    pub buckets: Option<Vec<u32>>,
+    /// A size that a rule has put in place of Spark's formula.
+    pub split_bytes: Option<u64>,
+}
+
+impl Scan<'_> {
+    pub fn files(&self) -> impl Iterator<Item = &DataFile> {
+        let is_kept = |bucket| self.buckets.as_ref().is_none_or(|kept| kept.contains(&bucket));
+        self.relation.files.iter().filter(move |file| file.bucket.is_none_or(is_kept))
+    }
+
+    pub fn splits(&self, settings: &Settings) -> Splits {
+        match (&self.relation.buckets, self.relation.details.get("InputFormat")) {
+            (_, Some(format)) => hive(self.relation, format.contains("Combine"), settings),
+            (Some(buckets), _) if self.by_bucket => {
                 let mut tasks = vec![0; u64::from(buckets.count).min(MOST_PIECES) as usize];
-                for file in &relation.files {
+                for file in self.files() {
                     if let Some(task) = file.bucket.and_then(|bucket| tasks.get_mut(bucket as usize)) {
                         *task = file.bytes.saturating_add(*task);
                     }
                 }
-                Self { method: Method::Buckets, tasks }
+                Splits { method: Method::Buckets, tasks }
             }
-            _ => packed(relation, settings),
+            _ => packed(self, settings),
         }
     }
 }
 
 /// The tasks of a scan that ignores buckets. A table whose files are unknown gets the default parallelism.
 pub fn task_count(relation: &Relation, settings: &Settings) -> usize {
-    if relation.files.is_empty() { parallelism(settings) } else { Splits::of(relation, false, settings).tasks.len() }
+    let scan = Scan { relation, by_bucket: false, buckets: None, split_bytes: None };
+    if relation.files.is_empty() { parallelism(settings) } else { scan.splits(settings).tasks.len() }
 }
 
 fn parallelism(settings: &Settings) -> usize {
@@ -73,20 +89,23 @@ fn total(files: &[DataFile]) -> u64 {
     files.iter().fold(0, |total, file| total.saturating_add(file.bytes))
 }
 
-fn packed(relation: &Relation, settings: &Settings) -> Splits {
+fn packed(scan: &Scan, settings: &Settings) -> Splits {
+    let relation = scan.relation;
     let (open_cost, bytes) = (settings.number(OPEN_COST) as u64, total(&relation.files));
-    let with_open_costs = |count: usize| bytes.saturating_add(open_cost.saturating_mul(count as u64));
-    let per_core = with_open_costs(relation.files.len()) / parallelism(settings) as u64;
-    let split_bytes = per_core.max(open_cost).min(settings.number(MAX_PARTITION_BYTES) as u64);
+    let with_open_costs = |bytes: u64, count: usize| bytes.saturating_add(open_cost.saturating_mul(count as u64));
+    let per_core = with_open_costs(bytes, relation.files.len()) / parallelism(settings) as u64;
+    let split_bytes =
+        scan.split_bytes.unwrap_or(per_core.max(open_cost).min(settings.number(MAX_PARTITION_BYTES) as u64));
     let size = split_bytes.max(bytes / MOST_PIECES).max(1);
     let cut = |file: &DataFile| {
         let (whole, rest) = if relation.splittable { (file.bytes / size, file.bytes % size) } else { (0, file.bytes) };
         std::iter::repeat_n(size, whole as usize).chain((rest > 0).then_some(rest))
     };
-    let pieces = relation.files.iter().flat_map(cut).sorted_unstable_by(|a, b| b.cmp(a)).collect_vec();
+    let pieces = scan.files().flat_map(cut).sorted_unstable_by(|a, b| b.cmp(a)).collect_vec();
     let mut tasks = pack(&pieces, split_bytes, open_cost);
     if let Some(most) = settings.get(MAX_PARTITIONS).as_number().filter(|most| tasks.len() as f64 > *most) {
-        tasks = pack(&pieces, with_open_costs(pieces.len()).div_ceil(most.max(1.0) as u64), open_cost);
+        tasks =
+            pack(&pieces, with_open_costs(pieces.iter().sum(), pieces.len()).div_ceil(most.max(1.0) as u64), open_cost);
     }
     Splits { method: Method::Packed { split_bytes }, tasks }
 }

@@ -11,6 +11,7 @@ mod rules;
 mod run;
 mod serve;
 mod spark;
+mod splits;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
@@ -43,6 +44,8 @@ enum Command {
     /// Answer the Spark extension on standard input and output
     #[command(hide = true)]
     Serve,
+    /// Show the tasks of each scan, and the settings that would change them
+    Splits(splits::Splits),
     /// Tools for rule authors
     #[command(subcommand)]
     Rules(rules::Rules),
@@ -79,6 +82,7 @@ pub fn main() -> ExitCode {
         Command::Spark(command) => command.run(),
         Command::Serve => serve::run(),
         Command::Rules(command) => command.run(),
+        Command::Splits(command) => command.run(),
         Command::Lsp(command) => command.run(),
         Command::Completions(command) => command.run(),
     });

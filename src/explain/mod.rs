@@ -4,9 +4,11 @@ mod annotated;
 pub mod candidates;
 pub mod diff;
 mod spark;
+mod splits;
 pub mod tree;
 pub mod words;
 
 pub use annotated::{Annotated, Explained, costs};
 pub use spark::spark;
+pub use splits::splits;
 pub use words::{columns, counted};

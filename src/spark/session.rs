@@ -135,6 +135,11 @@ impl Session {
         self.command(action, &query.statement, &query.pairs().collect_vec(), |_| Answer::Keep)
     }
 
+    /// The partitions of the query's result. For a query that only scans, they are the scan's tasks.
+    pub fn partitions(&mut self, query: &QueryScript) -> Result<usize, Problem> {
+        self.command(Action::Partitions, &query.statement, &query.pairs().collect_vec(), |_| Answer::Keep)
+    }
+
     /// Has the driver act on a statement, while `plan` answers each query that Spark sends.
     fn command<T: DeserializeOwned>(
         &mut self,

@@ -48,6 +48,8 @@ pub enum Action {
     Estimate,
     /// Runs it, and gives each logical node's real rows too.
     Count,
+    /// Gives the number of partitions in its result.
+    Partitions,
     /// Gives the text of Spark's own `executedPlan`, without running it.
     Explain,
     /// Says whether the statement is a command, which might change something.
