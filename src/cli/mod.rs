@@ -7,6 +7,7 @@ mod explain;
 mod lsp;
 mod options;
 mod parity;
+mod pin;
 mod rules;
 mod run;
 mod serve;
@@ -32,6 +33,8 @@ enum Command {
     Explain(explain::Explain),
     /// List the cheapest plans for a query, beside Spark's own
     Candidates(candidates::Candidates),
+    /// Write the rule that keeps one plan for a query
+    Pin(pin::Pin),
     /// Save Spark's optimized logical plan of each query as a plan file
     Capture(capture::Capture),
     /// Compare `--pick first` with Spark's own plans
@@ -76,6 +79,7 @@ pub fn main() -> ExitCode {
     let outcome = crate::with_deep_stack(|| match arguments.command {
         Command::Explain(command) => command.run(),
         Command::Candidates(command) => command.run(),
+        Command::Pin(command) => command.run(),
         Command::Capture(command) => command.run(),
         Command::Parity(command) => command.run(),
         Command::Run(command) => command.run(),

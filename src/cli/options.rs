@@ -1,13 +1,14 @@
 //! The flags that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
+use clap::builder::RangedU64ValueParser;
 
 use crate::catalog::Settings;
 use crate::dsl::RuleFiles;
-use crate::query::Environment;
-use crate::search::Pick;
+use crate::query::{Environment, Query};
+use crate::search::{MAX_CANDIDATES, Pick, Selection};
 use crate::source::Problem;
 
 #[derive(Args, Clone)]
@@ -55,11 +56,45 @@ pub struct PlanOptions {
 }
 
 impl PlanOptions {
+    /// Reads a command's only query, and prints its notes.
+    pub fn open(&self, path: &Path) -> miette::Result<Query> {
+        let query = self.environment(&[path.to_owned()])?.open(path)?;
+        query.notes.iter().for_each(|note| eprintln!("note: {note}"));
+        Ok(query)
+    }
+
     /// What the given queries need. The optimizer's rules are loaded only if one of them is SQL.
     pub fn environment(&self, queries: &[PathBuf]) -> miette::Result<Environment> {
         let is_capture = |query: &PathBuf| query.extension().is_some_and(|end| end.eq_ignore_ascii_case("ron"));
         let files = self.rules.files()?;
         let files = if queries.iter().all(is_capture) { files.without_optimizer() } else { files };
         Ok(Environment { rules: files.load()?.into(), conf: self.conf.conf.clone() })
+    }
+}
+
+/// How many candidates are listed unless `--top` says otherwise.
+pub const DEFAULT_TOP: usize = 5;
+
+pub fn candidate_number() -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=MAX_CANDIDATES as u64)
+}
+
+/// Which of a query's plans a command is about.
+#[derive(Args, Clone, Copy)]
+pub struct CandidateOptions {
+    /// Take this row of the list that `candidates` prints
+    #[arg(long, value_name = "N", value_parser = candidate_number())]
+    pub candidate: Option<usize>,
+    /// The length of that list [default: 5]
+    #[arg(long, value_name = "K", value_parser = candidate_number())]
+    pub top: Option<usize>,
+}
+
+impl CandidateOptions {
+    pub fn selection(self, pick: Pick) -> Selection {
+        let Some(number) = self.candidate else { return Selection::Pick(pick) };
+        // The last row of a list may be Spark's plan, out of its turn.
+        let top = self.top.unwrap_or(if number <= DEFAULT_TOP { DEFAULT_TOP } else { number + 1 });
+        Selection::Candidate { number, top }
     }
 }

@@ -5,26 +5,23 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
-use clap::builder::RangedU64ValueParser;
 use comfy_table::{Table, presets};
 use indicatif::{HumanBytes, HumanCount};
 use itertools::Itertools;
 
-use super::options::{ConfOptions, RuleOptions};
+use super::options::{CandidateOptions, ConfOptions, DEFAULT_TOP, RuleOptions};
 use super::spark::{SessionOptions, read_queries};
 use super::{Outcome, print};
 use crate::explain::words::{columns, counted, shortened};
-use crate::search::{MAX_CANDIDATES, Pick};
+use crate::search::{Pick, Selection};
 use crate::source::Problem;
 use crate::spark::execution::{Metric, OperatorMetrics};
 use crate::spark::race::{self, Contender, Finish, race};
-use crate::spark::{Execution, Planner, Reply, Selection, Session};
+use crate::spark::{Execution, Planner, Reply, Session};
 use crate::sql_script::QueryScript;
 
 /// The most characters of an operator's description that are shown.
 const OPERATOR_WIDTH: usize = 70;
-
-const DEFAULT_TOP: usize = 5;
 
 #[derive(Args)]
 pub struct Run {
@@ -38,12 +35,8 @@ pub struct Run {
     /// How to choose among the candidates [default: cheapest]
     #[arg(long, value_enum, conflicts_with_all = ["candidate", "top"])]
     pick: Option<Pick>,
-    /// Run this row of the list that `candidates` prints
-    #[arg(long, value_name = "N", value_parser = candidate_number())]
-    candidate: Option<usize>,
-    /// The length of that list [default: 5]
-    #[arg(long, value_name = "K", value_parser = candidate_number())]
-    top: Option<usize>,
+    #[command(flatten)]
+    listed: CandidateOptions,
     #[command(flatten)]
     conf: ConfOptions,
     /// Time the listed candidates, or the one plan asked for, against Spark's own, and check that their rows agree
@@ -57,16 +50,13 @@ pub struct Run {
     rows: usize,
 }
 
-fn candidate_number() -> RangedU64ValueParser<usize> {
-    RangedU64ValueParser::new().range(1..=MAX_CANDIDATES as u64)
-}
-
 impl Run {
     pub fn run(&self) -> miette::Result<Outcome> {
         let rules = Arc::new(self.rules.files()?.without_optimizer().load()?);
         let queries = read_queries(&self.queries, &self.session)?;
         let mut session = self.session.start(&self.conf, true)?;
-        let planner = |reply| Planner { rules: rules.clone(), selection: self.selection(), reply };
+        let selection = self.listed.selection(self.pick.unwrap_or_default());
+        let planner = |reply| Planner { rules: rules.clone(), selection, reply };
         let mut outcome = Outcome::Success;
         for (name, query) in &queries {
             if queries.len() > 1 {
@@ -88,23 +78,16 @@ impl Run {
         Ok(outcome)
     }
 
-    fn selection(&self) -> Selection {
-        let Some(number) = self.candidate else { return Selection::Pick(self.pick.unwrap_or_default()) };
-        // The last row of a list may be Spark's plan, out of its turn.
-        let top = self.top.unwrap_or(if number <= DEFAULT_TOP { DEFAULT_TOP } else { number + 1 });
-        Selection::Candidate { number, top }
-    }
-
     fn contenders(
         &self,
         session: &mut Session,
         query: &QueryScript,
         planner: Planner,
     ) -> Result<Vec<Contender>, Problem> {
-        let name = match (self.pick, self.candidate) {
+        let name = match (self.pick, self.listed.candidate) {
             (Some(pick), _) => pick.to_string(),
             (_, Some(number)) => format!("candidate {number}"),
-            _ => return race::candidates(session, query, &planner, self.top.unwrap_or(DEFAULT_TOP)),
+            _ => return race::candidates(session, query, &planner, self.listed.top.unwrap_or(DEFAULT_TOP)),
         };
         Ok(vec![Contender::spark(), Contender::new(name, Some(planner))])
     }

@@ -1,6 +1,6 @@
 //! What rules run in: the rule set, one query's settings, and the facts worked out so far.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -14,7 +14,7 @@ use super::program::Term;
 use crate::catalog::Settings;
 use crate::estimate::{Estimator, SparkStatistics};
 use crate::plan::properties::{Distribution, Partitioning};
-use crate::plan::{Builder, Canonical, ExprId, Exprs, Operator, Origin, PerPlan, Plan, Value};
+use crate::plan::{Builder, Canonical, ExprId, Exprs, Name, Operator, Origin, PerPlan, Plan, Value};
 use crate::source::Problem;
 
 /// Calls and loop turns that one query's rules may take. It stops rules that would run for ever.
@@ -33,6 +33,11 @@ pub struct Context {
     pub(crate) sealed: RefCell<HashSet<u64>>,
     /// The keys of the logical nodes whose joins have been enumerated.
     pub(crate) ordered: RefCell<HashSet<u64>>,
+    /// The rewrite that made a node, by the node's key.
+    pub(crate) rewritten: RefCell<foldhash::HashMap<u64, Name>>,
+    /// While a pin is replayed: the keys of the leaves beneath each of its steps.
+    pub(crate) pinned_joins: RefCell<Vec<HashSet<u64>>>,
+    pub(super) fingerprint: OnceCell<String>,
     pub(super) measures: Measures,
     last_id: Cell<ExprId>,
     stable_ids: RefCell<foldhash::HashMap<u64, ExprId>>,
@@ -61,6 +66,9 @@ impl Context {
             canonical: Canonical::default(),
             sealed: RefCell::default(),
             ordered: RefCell::default(),
+            rewritten: RefCell::default(),
+            pinned_joins: RefCell::default(),
+            fingerprint: OnceCell::new(),
             measures: Measures::default(),
             last_id: Cell::new(0),
             stable_ids: RefCell::default(),
@@ -70,6 +78,11 @@ impl Context {
             fuel: Cell::new(FUEL),
             depth: Cell::new(0),
         }
+    }
+
+    /// The name of the rewrite that made a node, if one did.
+    pub fn rewrite_behind(&self, node: &Plan) -> Option<Name> {
+        self.rewritten.borrow().get(&node.key()).cloned()
     }
 
     /// Fails if a rule has gone wrong in a way that makes every result since then doubtful.

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::Observer;
 use super::functions::Builtin;
-use super::syntax::{Direction, GuardKind, Infix};
+use super::syntax::{Direction, GuardKind, Infix, Pin};
 use crate::catalog::settings::Setting;
 use crate::plan::{Name, Operator, Plan, Value};
 use crate::source::{Source, Span};
@@ -24,6 +24,7 @@ pub struct RuleSet {
     pub patterns: Vec<NamedPattern>,
     /// In the order in which they are tried.
     pub rules: Vec<Rule>,
+    pub pins: Vec<Pin>,
     /// The constants of `cost.ron`.
     pub prices: std::collections::BTreeMap<String, f64>,
     pub sources: Vec<Source>,

@@ -84,6 +84,6 @@ fn declared_by(item: &Item) -> Vec<Symbol> {
             let rules = group.rules.iter().map(|rule| symbol(SymbolKind::Rule, "rule", &rule.name, ""));
             return rules.chain([symbol(SymbolKind::Rule, keyword, &group.name, "")]).collect();
         }
-        Item::Expressions(_) | Item::Disable(_) | Item::Expect(..) => return Vec::new(),
+        Item::Expressions(_) | Item::Disable(_) | Item::Expect(..) | Item::Pin(_) => return Vec::new(),
     }]
 }

@@ -50,6 +50,37 @@ pub enum Item {
     /// With the number of nodes that must match.
     Expect(Rule, RangeInclusive<u32>),
     Disable(Vec<Word>),
+    Pin(Pin),
+}
+
+/// The plan that one query is to keep.
+#[derive(Debug, Clone)]
+pub struct Pin {
+    pub name: Word,
+    pub query: PinnedQuery,
+    pub subqueries: Vec<PinnedQuery>,
+}
+
+#[derive(Debug, Clone)]
+pub struct PinnedQuery {
+    pub fingerprint: String,
+    pub outline: Outline,
+}
+
+/// A step of a pinned plan, and the steps that give its inputs.
+#[derive(Debug, Clone)]
+pub struct Outline {
+    pub step: String,
+    pub span: Span,
+    pub rewrites: Vec<Word>,
+    pub inputs: Vec<Outline>,
+}
+
+impl Outline {
+    /// This step and all beneath it, parents first.
+    pub fn walk(&self) -> Vec<&Outline> {
+        std::iter::once(self).chain(self.inputs.iter().flat_map(Self::walk)).collect()
+    }
 }
 
 /// A `strategy`, or a batch of the `optimizer`.

@@ -45,14 +45,20 @@ impl<'c> Search<'c> {
         let most = most.clamp(1, MAX_CANDIDATES);
         let sparks = self.first(Rules::sparks(self.cx), Moment::Running).ok().map(|planned| self.priced(planned));
         let (incumbent, best) = self.contenders(1)?;
-        let picked = self.judge(incumbent.as_ref(), best.first())?.identity;
+        let pinned = self.pinned().cloned().and_then(Result::ok).map(|planned| self.priced(planned));
+        let picked = pinned.as_ref().map_or_else(|| self.judge(incumbent.as_ref(), best.first()), Ok)?.identity;
         // Different choices can prepare to one plan, so more are drawn until there are enough or no more.
         let mut drawn = 2 * most;
         let mut all = loop {
             let rivals = self.contenders(drawn)?.1;
             let exhausted = rivals.len() < drawn || drawn > 32 * most;
-            let distinct =
-                sparks.iter().chain(&incumbent).chain(&best).chain(&rivals).unique_by(|priced| priced.identity);
+            let distinct = sparks
+                .iter()
+                .chain(&pinned)
+                .chain(&incumbent)
+                .chain(&best)
+                .chain(&rivals)
+                .unique_by(|priced| priced.identity);
             let distinct = distinct.cloned().sorted_by(|one, other| one.cost.total_cmp(&other.cost)).collect_vec();
             if exhausted || distinct.len() > most + 1 {
                 break distinct;

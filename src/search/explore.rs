@@ -23,11 +23,17 @@ pub struct Explorer<'s, 'c> {
     seen: HashMap<(&'c str, u64), Vec<(ClassId, usize)>>,
     /// Results by class and canonical form. Rewrites mint ids, so the memo would not know a result again.
     results: HashSet<(ClassId, u64)>,
+    unlimited: &'s [&'s str],
 }
 
 impl<'s, 'c> Explorer<'s, 'c> {
     pub fn new(cx: &'c Context, memo: &'s RefCell<Memo<'c>>) -> Self {
-        Self { cx, memo, seen: HashMap::default(), results: HashSet::default() }
+        Self { cx, memo, seen: HashMap::default(), results: HashSet::default(), unlimited: &[] }
+    }
+
+    /// Lets the rewrites of these names fire wherever they are correct.
+    pub fn without_limits_on(self, unlimited: &'s [&'s str]) -> Self {
+        Self { unlimited, ..self }
     }
 
     pub fn explore(&mut self, root: &Plan) -> Result<(), Problem> {
@@ -66,13 +72,17 @@ impl<'s, 'c> Explorer<'s, 'c> {
             members.retain(|member| !self.cx.is_sealed(member));
             members
         };
-        let firings = self.cx.fire(rule, &node.clone().into(), Ask::Permitted, Some(&alternatives));
+        let ask = if self.unlimited.contains(&rule.name.as_str()) { Ask::Valid } else { Ask::Permitted };
+        let firings = self.cx.fire(rule, &node.clone().into(), ask, Some(&alternatives));
         self.seen.insert((&rule.name, node.key()), consulted.into_inner());
         drop(memo);
         for result in firings.iter().filter_map(|firing| firing.result.as_plan()).filter(|result| *result != node) {
             let result = conform(self.cx, rule, node, result)?;
             let mut memo = self.memo.borrow_mut();
             if self.results.insert((memo.insert(node), self.cx.canonical.of(&result))) {
+                let is_known = |made: &Plan| memo.class_of(made).is_some();
+                let made = result.walk_until(is_known).filter(|made| !is_known(made));
+                self.cx.rewritten.borrow_mut().extend(made.map(|made| (made.key(), rule.name.clone())));
                 memo.equate(node, &result);
                 self.cx.estimator.adopt(&result, node);
             }

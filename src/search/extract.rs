@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 
 use super::seal::{self, Seals};
 use super::{Choice, implement};
-use crate::dsl::Context;
+use crate::dsl::{Ask, Context};
 use crate::memo::{Candidate, ClassId, Memo};
 use crate::plan::{Plan, digest};
 use crate::prepare;
@@ -80,7 +80,7 @@ impl<'s, 'c> Extractor<'s, 'c> {
         let mut slack = None;
         let mut bound = f64::INFINITY;
         let mut found: Vec<Layout> = Vec::new();
-        for candidate in implement::candidates(self.cx, self.memo, self.seals, class) {
+        for candidate in implement::candidates(self.cx, self.memo, self.seals, class, Ask::Permitted) {
             let inputs: SmallVec<[Rc<[Layout]>; 2]> = candidate.holes.iter().map(|hole| self.layouts(hole)).collect();
             let tried = if inputs.len() > WIDE { 1 } else { usize::MAX };
             for combination in inputs.iter().map(|layouts| layouts.iter().take(tried)).multi_cartesian_product() {

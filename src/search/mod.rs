@@ -8,6 +8,8 @@
 //! | `implement` | Runs the strategies on every plan that the rewrites found. |
 //! | `extract` | Keeps the cheapest ways to compute each class. |
 //! | `cheapest` | Prices the finalists as whole plans, and weighs them against `first`'s. |
+//! | `pin` | Writes a plan down, and finds it again. |
+//! | `substitute` | Prices a plan with one choice changed. |
 
 mod cheapest;
 mod choice;
@@ -16,9 +18,11 @@ mod extract;
 mod first;
 mod implement;
 mod no_plan;
+mod pin;
 mod seal;
+mod substitute;
 
-use std::cell::{Ref, RefCell};
+use std::cell::{OnceCell, Ref, RefCell};
 use std::rc::Rc;
 
 pub use cheapest::{Listed, MAX_CANDIDATES, Priced};
@@ -58,6 +62,18 @@ pub enum Pick {
     Cheapest,
 }
 
+/// A way to name one of a query's plans.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::Display)]
+pub enum Selection {
+    #[strum(to_string = "the {0} plan")]
+    Pick(Pick),
+    #[strum(to_string = "Spark's plan")]
+    Sparks,
+    /// A row, counted from 1, of the list of the `top` cheapest.
+    #[strum(to_string = "candidate {number}")]
+    Candidate { number: usize, top: usize },
+}
+
 /// How far a plan is prepared. The two differ only under AQE.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Moment {
@@ -76,17 +92,38 @@ pub struct Search<'c> {
     memo: RefCell<Memo<'c>>,
     /// The queries and subqueries whose rewrites are in the memo.
     explored: RefCell<HashSet<u64>>,
+    pinned: OnceCell<Result<Planned<'c>, Problem>>,
 }
 
 impl<'c> Search<'c> {
     pub fn new(cx: &'c Context, query: &Plan) -> Self {
-        Self { cx, root: query.clone(), memo: RefCell::default(), explored: RefCell::default() }
+        Self {
+            cx,
+            root: query.clone(),
+            memo: RefCell::default(),
+            explored: RefCell::default(),
+            pinned: OnceCell::new(),
+        }
     }
 
     pub fn pick(&self, pick: Pick) -> Result<Planned<'c>, Problem> {
-        match pick {
-            Pick::First => self.first(Rules::InForce, Moment::Planning),
-            Pick::Cheapest => self.cheapest(),
+        match (self.pinned(), pick) {
+            (Some(Ok(pinned)), _) => self.prepare_again(pinned, Moment::Planning),
+            (_, Pick::First) => self.first(Rules::InForce, Moment::Planning),
+            (_, Pick::Cheapest) => self.cheapest(),
+        }
+    }
+
+    pub fn select(&self, selection: Selection) -> Result<Planned<'c>, Problem> {
+        match selection {
+            Selection::Pick(pick) => self.pick(pick),
+            Selection::Sparks => self.sparks(),
+            Selection::Candidate { number, top } => {
+                let listed = self.top(top)?;
+                let missing = || Problem::new(format!("there is no candidate {number}; the last is {}", listed.len()));
+                let chosen = listed.get(number.wrapping_sub(1)).ok_or_else(missing)?;
+                self.prepare_again(&chosen.priced.planned, Moment::Planning)
+            }
         }
     }
 

@@ -12,6 +12,6 @@ mod wire;
 
 pub use execution::Execution;
 pub use installation::Installation;
-pub use service::{Planner, Reply, Selection, serve};
+pub use service::{Planner, Reply, serve};
 pub use session::{Launch, NodeCount, Session};
 pub use wire::Wire;

@@ -1,6 +1,7 @@
 //! Times several ways of planning a query against each other, in one warm JVM.
 
-use super::{Execution, Planner, Selection, Session};
+use super::{Execution, Planner, Session};
+use crate::search::Selection;
 use crate::source::Problem;
 use crate::sql_script::QueryScript;
 

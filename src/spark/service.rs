@@ -10,7 +10,7 @@ use crate::dsl::{RuleFiles, RuleSet};
 use crate::explain;
 use crate::plan::file::PlanFile;
 use crate::query::{Environment, Query};
-use crate::search::{FORBIDDEN_BY, Moment, Pick, Search};
+use crate::search::{FORBIDDEN_BY, Search, Selection};
 use crate::source::{Problem, Source, write_atomically};
 
 /// How many sets of users' rules stay loaded. Each session of an application may have its own.
@@ -22,17 +22,6 @@ pub struct Planner {
     pub rules: Arc<RuleSet>,
     pub selection: Selection,
     pub reply: Reply,
-}
-
-/// Which plan to take.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Selection {
-    Pick(Pick),
-    /// A row, counted from 1, of the list of the `top` cheapest.
-    Candidate {
-        number: usize,
-        top: usize,
-    },
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,15 +59,7 @@ impl Planner {
         let query = self.bind(file)?;
         let cx = query.context();
         let search = Search::new(&cx, &query.plan);
-        let planned = match self.selection {
-            Selection::Pick(pick) => search.pick(pick)?,
-            Selection::Candidate { number, top } => {
-                let listed = search.top(top)?;
-                let missing = || Problem::new(format!("there is no candidate {number}; the last is {}", listed.len()));
-                let chosen = listed.get(number.wrapping_sub(1)).ok_or_else(missing)?;
-                search.prepare_again(&chosen.priced.planned, Moment::Planning)?
-            }
-        };
+        let planned = search.select(self.selection)?;
         if self.reply == Reply::Advice {
             return Ok(Answer::Advice(explain::spark(&cx, &planned.executed)));
         }

@@ -7,9 +7,9 @@ use clap::Args;
 use crate::cli::options::{ConfOptions, RuleOptions};
 use crate::cli::spark::{SessionOptions, read_queries};
 use crate::cli::{Outcome, print};
-use crate::search::Pick;
+use crate::search::{Pick, Selection};
 use crate::spark::race::{Contender, race};
-use crate::spark::{Planner, Reply, Selection};
+use crate::spark::{Planner, Reply};
 
 #[derive(Args)]
 pub struct Verify {

@@ -39,7 +39,7 @@ pub fn check(units: &[Arc<Unit>], prices: BTreeMap<String, f64>) -> Result<RuleS
     let operators = declared.operators.values().map(|operator| checker.operator(operator)).collect();
     let functions = declared.functions.values().map(|function| checker.function(function)).collect();
     let patterns = declared.patterns.values().map(|pattern| checker.named_pattern(pattern)).collect();
-    let rules = checker.rules(units);
+    let (rules, pins) = (checker.rules(units), checker.pins(units));
 
     let place = |problem: &Problem| problem.span().map(|span| (span.source.name.clone(), span.range.start));
     let problems = checker.problems.into_iter().unique_by(|problem| (place(problem), problem.message.clone()));
@@ -49,8 +49,17 @@ pub fn check(units: &[Arc<Unit>], prices: BTreeMap<String, f64>) -> Result<RuleS
     }
     let operator_index = declared.operators.keys().enumerate().map(|(index, name)| ((*name).into(), index)).collect();
     let function_index = declared.functions.keys().enumerate().map(|(index, name)| ((*name).into(), index)).collect();
-    let mut rule_set =
-        RuleSet { operators, functions, patterns, rules, prices, operator_index, function_index, ..RuleSet::default() };
+    let mut rule_set = RuleSet {
+        operators,
+        functions,
+        patterns,
+        rules,
+        pins,
+        prices,
+        operator_index,
+        function_index,
+        ..RuleSet::default()
+    };
     rule_set.sources = units.iter().map(|unit| unit.source.clone()).collect();
     rule_set.rules_by_operator = rule::index_by_operator(&rule_set);
     Ok(rule_set)

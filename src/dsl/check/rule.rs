@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::declarations::{declared_twice, unknown};
 use super::{Checker, Unit};
 use crate::dsl::program::{Body, Rule, RuleKind, RuleSet, Step};
-use crate::dsl::syntax::{self, Group, Item, Word, documentation};
+use crate::dsl::syntax::{self, Group, Item, Pin, Word, documentation};
 use crate::plan::Type;
 use crate::source::Problem;
 
@@ -44,6 +44,21 @@ impl Checker<'_> {
             }
         }
         rules
+    }
+
+    pub(super) fn pins(&mut self, units: &[Arc<Unit>]) -> Vec<Pin> {
+        let items = units.iter().flat_map(|unit| &unit.items);
+        let pins =
+            items.filter_map(|item| if let Item::Pin(pin) = item { Some(pin.clone()) } else { None }).collect_vec();
+        let mut pinned = HashMap::default();
+        for pin in &pins {
+            if let Some(other) = pinned.insert(&pin.query.fingerprint, &pin.name) {
+                self.report(
+                    Problem::at(&pin.name, "this query is pinned twice").help(format!("the other pin is at {other}")),
+                );
+            }
+        }
+        pins
     }
 
     /// A user's rule takes the place of the built-in rule of its name, and shares the order of its group.

@@ -52,6 +52,11 @@ functions!(
         cx.spark.max_rows(plan)
     }
 
+    /// Stands for the whole query, whatever its literals. `plansmith pin` prints it.
+    fn fingerprint(cx: &Context) -> String {
+        cx.fingerprint.get_or_init(|| cx.query.as_ref().map(crate::plan::fingerprint).unwrap_or_default()).clone()
+    }
+
     /// Whether a plan reads a table of this name, with or without its catalog and database.
     fn reads(_: &Context, plan: &Plan, table: &str) -> bool {
         plan.walk().filter_map(Plan::relation).any(|relation| relation.is_called(table))

@@ -14,6 +14,8 @@ mod region;
 mod table;
 mod tree;
 
+use foldhash::HashSet;
+use itertools::Itertools;
 use region::Region;
 use table::Table;
 
@@ -40,10 +42,29 @@ pub fn orders(cx: &Context, top: &Plan, most: usize) -> Vec<Plan> {
     if table.ways().is_empty() {
         table.join_greedily();
     }
-    let trees: Vec<Plan> = table.ways().iter().filter_map(|way| tree::build(cx, &region, &table, way)).collect();
+    let found = table.ways().iter().filter_map(|way| tree::build(cx, &region, &table, way));
+    let trees: Vec<Plan> = pinned_order(cx, &region).into_iter().chain(found).collect();
     let mut ordered = cx.ordered.borrow_mut();
     trees.iter().chain([top]).for_each(|tree| ordered.extend(region.nodes_of(tree).map(Plan::key)));
     trees
+}
+
+/// The order in which a pin joins the region's inputs, whatever it costs.
+fn pinned_order(cx: &Context, region: &Region) -> Option<Plan> {
+    let inputs_among = |leaves: &HashSet<u64>| {
+        let is_among = |input: &Plan| {
+            input.walk().find(|node| node.children().is_empty()).is_some_and(|leaf| leaves.contains(&leaf.key()))
+        };
+        region.inputs.iter().positions(|input| is_among(&input.plan)).fold(0, |set: Set, input| set | 1 << input)
+    };
+    let sets =
+        cx.pinned_joins.borrow().iter().map(inputs_among).unique().sorted_by_key(|set| set.count_ones()).collect_vec();
+    let mut table = sets.first().map(|_| Table::new(cx, region, 1))?;
+    for &set in sets.iter().filter(|set| set.count_ones() > 1) {
+        let larger_side = sets.iter().rfind(|side| **side != set && within(**side, set))?;
+        table.impose(*larger_side, set & !larger_side)?;
+    }
+    tree::build(cx, region, &table, table.ways().first()?)
 }
 
 fn members(set: Set) -> impl DoubleEndedIterator<Item = usize> {

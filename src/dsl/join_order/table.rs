@@ -64,6 +64,12 @@ impl<'a> Table<'a> {
         }
     }
 
+    /// Makes this the only way to join two sets, if it is valid.
+    pub fn impose(&mut self, one: Set, other: Set) -> Option<()> {
+        let way = self.weigh(one, other, true)?;
+        self.sets.get_mut(&(one | other)).map(|joined| joined.ways = vec![way])
+    }
+
     /// Keeps making the cheapest join that is on offer, and a cross product only when there is no other.
     pub fn join_greedily(&mut self) {
         let mut parts: Vec<Set> = members(self.region.all()).map(|input| 1 << input).collect();

@@ -107,6 +107,7 @@ fn expectations(expects: &dyn Fn(&str) -> bool, keywords: &[String]) -> String {
         () if expects("STRATEGY") => Some("a declaration, such as `strategy`, `rewrite`, `forbid` or `def`"),
         () if expects("MATCH") => Some("a value"),
         () if expects("NONE") => Some("a pattern"),
+        () if expects("\"") => Some("text in quotes"),
         () if starts_name && expects("[") => Some("a type"),
         () if starts_name => Some("a name"),
         () if expects("0..9") && !expects("a..z") => Some("a number"),

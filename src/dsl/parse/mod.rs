@@ -6,7 +6,9 @@ mod term;
 use itertools::Itertools;
 use pest::Parser as _;
 
-use super::syntax::{self, Body, Clause, Direction, Group, GuardKind, Item, Parameter, Step, TypeName};
+use super::syntax::{
+    self, Body, Clause, Direction, Group, GuardKind, Item, Outline, Parameter, Pin, PinnedQuery, Step, TypeName,
+};
 use crate::plan::Phase;
 use crate::source::{Problem, Source, Span};
 
@@ -132,6 +134,12 @@ impl Reader<'_> {
                 let phase = if keyword == Rule::kw_logical { Phase::Logical } else { Phase::Physical };
                 Item::Operator { name, phase, fields: self.parameters(parts.take())?, clauses: self.clauses(parts)? }
             }
+            Rule::pin => {
+                let query = self.pinned_query(parts.take(), parts.take())?;
+                let subqueries =
+                    parts.0.map(Parts::of).map(|mut parts| self.pinned_query(parts.after_keyword(), parts.take()));
+                Item::Pin(Pin { name, query, subqueries: subqueries.try_collect()? })
+            }
             Rule::operator_trait => Item::Trait { name, clauses: self.clauses(parts)? },
             _ => Item::Group(Group {
                 name,
@@ -141,6 +149,22 @@ impl Reader<'_> {
                 scope: parts.take_all(Rule::when).map(|step| self.step(step)).try_collect()?,
                 rules: parts.0.map(|rule| self.rule(rule)).try_collect()?,
             }),
+        })
+    }
+
+    fn pinned_query(&self, fingerprint: Pair, outline: Pair) -> Parsed<PinnedQuery> {
+        Ok(PinnedQuery { fingerprint: self.constant(fingerprint)?.to_string(), outline: self.outline(outline)? })
+    }
+
+    fn outline(&self, pair: Pair) -> Parsed<Outline> {
+        let mut parts = Parts::of(pair);
+        let step = parts.take();
+        parts.take_if(Rule::kw_by);
+        Ok(Outline {
+            span: self.span(&step),
+            step: self.constant(step)?.to_string(),
+            rewrites: self.words(parts.take_all(Rule::name)),
+            inputs: parts.0.map(|input| self.outline(input)).try_collect()?,
         })
     }
 

@@ -116,7 +116,7 @@ impl Reader<'_> {
         }
     }
 
-    fn constant(&self, pair: Pair) -> Parsed<Value> {
+    pub(super) fn constant(&self, pair: Pair) -> Parsed<Value> {
         let text = pair.as_str();
         Ok(match pair.as_rule() {
             Rule::number => {

@@ -5,10 +5,10 @@
 use fastrand::Rng;
 use itertools::Itertools;
 use plansmith::dsl::RuleFiles;
-use plansmith::search::Pick;
+use plansmith::search::{Pick, Selection};
 use plansmith::source::Source;
 use plansmith::spark::race::{candidates, race};
-use plansmith::spark::{Launch, Planner, Reply, Selection, Session};
+use plansmith::spark::{Launch, Planner, Reply, Session};
 use plansmith::sql_script::QueryScript;
 
 use crate::support::repository;
