@@ -32,6 +32,10 @@ pub struct Environment {
 }
 
 impl Environment {
+    pub fn new(rules: impl Into<Arc<RuleSet>>) -> Self {
+        Self { rules: rules.into(), conf: Vec::new() }
+    }
+
     pub fn open(&self, path: &Path) -> Result<Query, Problem> {
         let source = Source::read(path)?;
         let name = path.file_stem().unwrap_or_default().to_string_lossy();

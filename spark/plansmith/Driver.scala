@@ -43,9 +43,19 @@ private final class Driver(session: SparkSession, wire: Wire) {
       case "Estimate" | "Count" => NodeCounts(unexecuted(sql), run = action == "Count")
       case "Partitions" => unexecuted(sql).toRdd.getNumPartitions
       case "Explain" => unexecuted(sql).executedPlan.toString
+      case "Time" => timePlanning(sql)
       case "IsCommand" => planned(sql).analyzed.exists(_.isInstanceOf[Command])
       case "Run" => Execution.run(session, sql, progress => wire.send("Progress", progress))
     }
+  }
+
+  private def timePlanning(sql: String): Map[String, Double] = {
+    val start = System.nanoTime
+    val query = planned(sql)
+    query.optimizedPlan
+    val optimized = System.nanoTime
+    query.executedPlan
+    Map("logical" -> (optimized - start) / 1e9, "physical" -> (System.nanoTime - optimized) / 1e9)
   }
 
   private def planned(sql: String): QueryExecution = planned(session.sessionState.sqlParser.parsePlan(sql))

@@ -1,17 +1,18 @@
 //! The command line: one file for each command.
 
+mod calibrate;
 mod candidates;
 mod capture;
 mod completions;
 mod explain;
 mod lsp;
-mod options;
+pub mod options;
 mod parity;
 mod pin;
 mod rules;
 mod run;
 mod serve;
-mod spark;
+pub mod spark;
 mod splits;
 
 use std::io::{IsTerminal, Write};
@@ -41,6 +42,8 @@ enum Command {
     Parity(parity::Parity),
     /// Run a query on Spark with the chosen plan
     Run(run::Run),
+    /// Fit the cost model's prices to this Spark, from a short run
+    Calibrate(calibrate::Calibrate),
     /// Build the Spark extension
     #[command(subcommand)]
     Spark(spark::Spark),
@@ -82,6 +85,7 @@ pub fn main() -> ExitCode {
         Command::Pin(command) => command.run(),
         Command::Capture(command) => command.run(),
         Command::Parity(command) => command.run(),
+        Command::Calibrate(command) => command.run(),
         Command::Run(command) => command.run(),
         Command::Spark(command) => command.run(),
         Command::Serve => serve::run(),

@@ -39,7 +39,7 @@ pub struct Parity {
 impl Parity {
     pub fn run(&self) -> miette::Result<Outcome> {
         let rules = self.rules.files()?.without_optimizer().load()?;
-        let environment = Environment { rules: rules.into(), conf: Vec::new() };
+        let environment = Environment::new(rules);
         let scratch = tempfile::tempdir().into_diagnostic()?;
         let (files, rejected) = match self.recorded.is_empty() {
             true => self.record(self.keep.as_deref().unwrap_or(scratch.path()))?,

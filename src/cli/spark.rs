@@ -28,7 +28,7 @@ impl Spark {
 pub struct SessionOptions {
     /// SQL statements that make the tables
     #[arg(long, value_name = "FILE.sql")]
-    setup: Option<PathBuf>,
+    pub setup: Option<PathBuf>,
     /// Where Spark runs, as for spark-submit [default: local[*]]
     #[arg(long, value_name = "URL")]
     master: Option<String>,

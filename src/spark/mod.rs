@@ -1,5 +1,6 @@
 //! Real Spark: finding it, building the Scala side, talking to it, and having it run chosen plans.
 
+pub mod calibrate;
 pub mod execution;
 mod installation;
 mod jar;
@@ -13,5 +14,5 @@ mod wire;
 pub use execution::Execution;
 pub use installation::Installation;
 pub use service::{Planner, Reply, serve};
-pub use session::{Launch, NodeCount, Session};
+pub use session::{Launch, NodeCount, PlanningTime, Session};
 pub use wire::Wire;

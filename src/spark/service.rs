@@ -52,7 +52,7 @@ impl Planner {
     }
 
     fn bind(&self, file: &PlanFile) -> Result<Query, Problem> {
-        Environment { rules: self.rules.clone(), conf: Vec::new() }.bind("query", file, None)
+        Environment::new(self.rules.clone()).bind("query", file, None)
     }
 
     fn plan(&self, file: &PlanFile) -> Result<Answer, Problem> {

@@ -48,6 +48,15 @@ pub struct NodeCount {
     pub real_rows: Option<f64>,
 }
 
+/// The seconds that Spark takes to plan a query.
+#[derive(Debug, serde::Deserialize)]
+pub struct PlanningTime {
+    /// From the text to the optimized logical plan.
+    pub logical: f64,
+    /// From there to the executed plan.
+    pub physical: f64,
+}
+
 struct Process {
     child: Child,
     folder: TempDir,
@@ -95,6 +104,10 @@ impl Session {
     /// The text of Spark's own `executedPlan`. The statement does not run.
     pub fn explain(&mut self, statement: &Span, settings: &[(String, String)]) -> Result<String, Problem> {
         self.command(Action::Explain, statement, settings, |_| Answer::Keep)
+    }
+
+    pub fn time_planning(&mut self, query: &QueryScript) -> Result<PlanningTime, Problem> {
+        self.command(Action::Time, &query.statement, &query.pairs().collect_vec(), |_| Answer::Keep)
     }
 
     /// Refuses a statement that is not safe to run more than once.

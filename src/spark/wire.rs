@@ -52,6 +52,8 @@ pub enum Action {
     Partitions,
     /// Gives the text of Spark's own `executedPlan`, without running it.
     Explain,
+    /// Gives a [`super::PlanningTime`], without running it.
+    Time,
     /// Says whether the statement is a command, which might change something.
     IsCommand,
     /// Gives an [`super::Execution`].
