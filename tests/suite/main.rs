@@ -5,4 +5,5 @@ mod diagnostics;
 mod language;
 mod lsp;
 mod spark;
+mod statistics;
 mod support;

@@ -1,5 +1,6 @@
 //! Tests that start real Spark. Each start is slow, so one test checks many things.
 
 mod commands;
+mod estimates;
 mod extension;
 mod same_rows;
