@@ -48,6 +48,8 @@ pub struct Values {
     pub guessed: bool,
     /// For a boolean, the fraction of rows in which it is true.
     pub(super) true_share: Option<f64>,
+    /// The fraction of the range that lies between the branches of an `OR`, and so is empty.
+    pub(super) gaps: f64,
     /// Whether the values are whole numbers.
     pub(super) whole: bool,
     /// The column that these values come from. Aliases, functions of one column and equal join keys share it.
@@ -102,7 +104,7 @@ impl Values {
     /// What is left when a test of these very values keeps `share` of them, none null.
     pub(super) fn narrowed(&self, share: f64, range: Option<Interval>) -> Self {
         let part = |count: f64| (count * share).max(1.0);
-        Self { distinct: part(self.distinct), domain: part(self.domain), nulls: 0.0, range, ..*self }
+        Self { distinct: part(self.distinct), domain: part(self.domain), nulls: 0.0, range, gaps: 0.0, ..*self }
     }
 }
 
@@ -190,8 +192,9 @@ impl Estimate {
         let share = (new.domain / old.domain).min(1.0);
         for (_, column) in &mut self.columns {
             if old.source.is_some() && (column.source, column.range) == (old.source, old.range) {
-                let Values { distinct, domain, nulls, range, guessed, .. } = *new;
-                *column = Values { distinct: distinct.min(column.distinct), domain, nulls, range, guessed, ..*column };
+                let Values { distinct, domain, nulls, range, guessed, gaps, .. } = *new;
+                *column =
+                    Values { distinct: distinct.min(column.distinct), domain, nulls, range, guessed, gaps, ..*column };
             } else if old.ascent.is_some() && column.ascent == old.ascent && share < 1.0 {
                 let range = corresponding_range(old, new, column);
                 *column = Values { nulls: column.nulls, ..column.narrowed(share, range) };

@@ -122,7 +122,9 @@ impl Estimator {
             let parts = || branches.iter().map(|(branch, _)| &branch.columns[position].1);
             let share = parts().map(|part| part.domain).sum::<f64>() / column.domain;
             if share <= 1.0 {
-                *column = column.narrowed(share, parts().map(|part| part.range).reduce(hull).flatten());
+                let range = parts().map(|part| part.range).reduce(hull).flatten();
+                let gaps = range.map_or(0.0, |range| (1.0 - share / column.share_within(range)).max(0.0));
+                *column = Values { gaps, ..column.narrowed(share, range) };
                 exclusive = true;
             }
         }
@@ -175,14 +177,14 @@ fn beyond(rows: &mut Estimate, values: &Values, comparison: Comparison, constant
     let step = if comparison.is_strict() { values.length((at, at)) } else { 0.0 };
     let allowed = if comparison.is_less() { (f64::MIN, at - step) } else { (at + step, f64::MAX) };
     let range = Some(intersection(own, allowed)).filter(|(low, high)| low <= high);
+    let share = values.share_within(allowed);
     if values.guessed {
         let is_guard = at == 0.0 && !comparison.is_less();
-        return guessed(
-            rows,
-            values.share_within(allowed).max(if is_guard { guess::POSITIVE } else { guess::OUTLIERS }),
-        );
+        return guessed(rows, share.max(if is_guard { guess::POSITIVE } else { guess::OUTLIERS }));
     }
-    keep(rows, values, values.share_within(allowed), range)
+    // Spark pushes down what an OR implies, so a later test of one of its branches finds the gaps already cut out.
+    let filled = if share > values.gaps { share - values.gaps } else { share };
+    keep(rows, values, (filled / (1.0 - values.gaps)).min(1.0), range)
 }
 
 fn compare_columns(rows: &mut Estimate, left: &Values, comparison: Comparison, right: &Values) -> f64 {

@@ -52,6 +52,7 @@ impl SparkStatistics {
             "Aggregate" => aggregate(plan, &input()?),
             "Join" => self.join(plan),
             "Union" => Some(self.union(plan)),
+            "Range" => None,
             _ => {
                 let relation = plan.relation()?;
                 let columns = plan.output().iter().zip(&relation.columns);

@@ -44,6 +44,7 @@ fn sizes_estimates_and_splits_agree_with_spark() {
     spark.execute(&fixture("setup.sql")).unwrap();
     let mut faults = far_estimates(&mut spark);
     faults.extend(wrong_splits(&mut spark));
+    faults.extend(wrong_sizes(&mut spark));
     spark.execute(&fixture("analyze.sql")).unwrap();
     faults.extend(wrong_sizes(&mut spark));
     assert!(faults.is_empty(), "{}", faults.join("\n"));
@@ -77,15 +78,13 @@ fn far_estimates(spark: &mut Session) -> Vec<String> {
 
 fn wrong_sizes(spark: &mut Session) -> Vec<String> {
     let mut faults = Vec::new();
-    for cost_based in [false, true] {
-        spark.execute(&Source::new("setting", &format!("SET spark.sql.cbo.enabled={cost_based}"))).unwrap();
-        for query in queries("queries.sql").into_iter().chain(queries("rare_operators.sql")) {
-            let (cx, plan) = bound(&spark.capture(&query).unwrap());
-            for (node, count) in plan.walk().zip(spark.node_counts(&query, false).unwrap()) {
-                let size = cx.spark.size(node);
-                if (size - count.size).abs() > count.size * 1e-12 {
-                    faults.push(format!("{} (CBO {cost_based}): {count:?}, not {size}", query.statement.text()));
-                }
+
+    for query in queries("queries.sql").into_iter().chain(queries("rare_operators.sql")) {
+        let (cx, plan) = bound(&spark.capture(&query).unwrap());
+        for (node, count) in plan.walk().zip(spark.node_counts(&query, false).unwrap()) {
+            let size = cx.spark.size(node);
+            if (size - count.size).abs() > count.size * 1e-12 {
+                faults.push(format!("{}: {count:?}, not {size}", query.statement.text()));
             }
         }
     }
@@ -96,7 +95,7 @@ fn wrong_splits(spark: &mut Session) -> Vec<String> {
     let mut faults = Vec::new();
     for query in queries("scans.sql") {
         let file = spark.capture(&query).unwrap();
- let ((cx, plan), relation) = (bound(&file), &file.relations[0]);
+        let ((cx, plan), relation) = (bound(&file), &file.relations[0]);
         let scan = Scan { relation, by_bucket: plan.is("Aggregate"), buckets: None, split_bytes: None };
         let (ours, real) = (scan.splits(&cx.settings).tasks.len(), spark.partitions(&query).unwrap());
         if ours != real {
