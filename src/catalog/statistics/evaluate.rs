@@ -64,7 +64,7 @@ fn compile<'a>(expr: &Expr, columns: &[(&Expr, &'a Cells)]) -> Option<Compiled<'
     }
     let args: Vec<Compiled> = expr.args().iter().map(|arg| compile(arg, columns)).collect::<Option<_>>()?;
     let (function, sees_nulls) = match null_aware(expr) {
-        Some(function) => (Box::new(function) as Function, true),
+        Some(function) => (function, true),
         None => (strict(expr)?, false),
     };
     Some(Box::new(move |row| {
@@ -84,8 +84,8 @@ fn connective(args: &[Cell], settles: bool) -> Option<Cell> {
     if args.contains(&truth(settles)) { Some(truth(settles)) } else { args.iter().all_equal_value().ok().cloned() }
 }
 
-fn null_aware(call: &Expr) -> Option<fn(&[Cell]) -> Option<Cell>> {
-    Some(match call.class() {
+fn null_aware(call: &Expr) -> Option<Function> {
+    let function: fn(&[Cell]) -> Option<Cell> = match call.class() {
         "And" => |args| connective(args, false),
         "Or" => |args| connective(args, true),
         "IsNull" => |args| Some(truth(args.contains(&Cell::Null))),
@@ -96,7 +96,8 @@ fn null_aware(call: &Expr) -> Option<fn(&[Cell]) -> Option<Cell>> {
             |args| args.chunks(2).find(|branch| branch.len() == 1 || branch[0] == truth(true))?.last().cloned()
         }
         _ => return None,
-    })
+    };
+    Some(Box::new(function))
 }
 
 /// A function that is null when an argument is.

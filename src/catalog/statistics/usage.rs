@@ -6,6 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
+use crate::plan::expr::Flags;
 use crate::plan::{Expr, ExprId, Plan, Relation};
 
 /// Columns are positions in the relation.
@@ -60,13 +61,14 @@ impl Survey {
         }
         self.read(plan.expressions());
         for alias in plan.expressions().into_iter().filter(|expr| !expr.is_attribute()) {
-            if !alias.has(crate::plan::expr::Flags::AGGREGATE) {
+            if !alias.has(Flags::AGGREGATE) {
                 self.derive(alias, alias);
             }
         }
         let conjuncts = plan.expr("condition").map(Expr::conjuncts).unwrap_or_default();
         match (plan.name(), plan.children()) {
-            ("Filter", [leaf]) if let Some(relation) = leaf.relation() => {
+            ("Filter", [leaf]) => {
+                let Some(relation) = leaf.relation() else { return };
                 let table = self.table(relation, leaf);
                 self.usages[table].filters.push((leaf.clone(), conjuncts));
             }
