@@ -13,7 +13,7 @@ use super::options::{CandidateOptions, ConfOptions, DEFAULT_TOP, RuleOptions};
 use super::spark::{SessionOptions, read_queries};
 use super::{Outcome, print};
 use crate::explain::words::{columns, counted, shortened};
-use crate::search::{Pick, Selection};
+use crate::search::Pick;
 use crate::source::Problem;
 use crate::spark::execution::{Metric, OperatorMetrics};
 use crate::spark::race::{self, Contender, Finish, race};

@@ -39,6 +39,8 @@ pub struct Context {
     pub(crate) pinned_joins: RefCell<Vec<HashSet<u64>>>,
     pub(super) fingerprint: OnceCell<String>,
     pub(super) measures: Measures,
+    /// What each function of no arguments gave, if it was a number.
+    pub(super) constants: Vec<Cell<Option<f64>>>,
     last_id: Cell<ExprId>,
     stable_ids: RefCell<foldhash::HashMap<u64, ExprId>>,
     partitionings: PerPlan<Partitioning>,
@@ -58,6 +60,7 @@ pub struct Requirement {
 impl Context {
     pub fn new(rules: Arc<RuleSet>, settings: Settings) -> Self {
         Self {
+            constants: vec![Cell::new(None); rules.functions.len()],
             rules,
             estimator: Estimator::new(&settings),
             spark: SparkStatistics::new(&settings),
@@ -109,7 +112,8 @@ impl Context {
     }
 
     fn evaluate(&self, term: &Term, given: impl IntoIterator<Item = Value>, slots: usize) -> Value {
-        let mut frame: SmallVec<[Value; 16]> = given.into_iter().collect();
+        let mut frame = SmallVec::<[Value; 16]>::new();
+        frame.extend(given);
         frame.resize(slots, Value::None);
         Evaluator::new(self).term(term, &mut frame).unwrap_or_else(|stop| {
             self.fail(|| stop.into());

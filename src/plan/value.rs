@@ -34,11 +34,14 @@ pub enum Value {
 
 impl Value {
     pub fn list(items: impl IntoIterator<Item = Value>) -> Value {
-        let items: smallvec::SmallVec<[Value; 8]> = items.into_iter().collect();
-        if items.iter().all(|item| matches!(item, Self::Expr(_))) {
-            Self::Exprs(items.iter().filter_map(Self::as_expr).cloned().collect())
-        } else {
-            Self::List(items.into_iter().collect())
+        let mut items = items.into_iter().peekable();
+        let mut exprs = smallvec::SmallVec::<[Expr; 16]>::new();
+        while let Some(Self::Expr(expr)) = items.next_if(|item| matches!(item, Self::Expr(_))) {
+            exprs.push(expr);
+        }
+        match items.peek() {
+            None => Self::Exprs(exprs.drain(..).collect()),
+            Some(_) => Self::List(exprs.drain(..).map(Self::Expr).chain(items).collect()),
         }
     }
 

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use itertools::Itertools;
 
-use super::{Evaluated, Evaluator, Standing};
+use super::{Evaluated, Evaluator, Frame, Standing};
 use crate::dsl::Context;
 use crate::dsl::program::{Rule, Term, TermKind};
 use crate::dsl::syntax::{GuardKind, Infix};
@@ -104,8 +104,10 @@ impl<'a> Evaluator<'a> {
             }
             TermKind::Matches(subject, _) => self.quote(subject, frame, values),
             TermKind::Call(function, arguments) if depth < MAX_EVIDENCE_DEPTH => {
-                if let Ok((body, mut frame)) = self.enter(*function, arguments, frame) {
-                    self.evidence(body, &mut frame, depth + 1, values);
+                let (function, mut inner) = (&self.cx.rules.functions[*function], Frame::new());
+                if self.push(arguments, frame, &mut inner).is_ok() {
+                    inner.resize(function.frame, Value::None);
+                    self.evidence(&function.body, &mut inner, depth + 1, values);
                 }
             }
             _ => self.quote(term, frame, values),

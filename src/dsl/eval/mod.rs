@@ -1,6 +1,7 @@
 //! Runs checked rules.
 
 mod evidence;
+mod infix;
 mod pattern;
 mod rule;
 mod term;

@@ -115,14 +115,12 @@ impl<'a> Evaluator<'a> {
             if !self.spend(&body.pattern_span, 1) {
                 return Continue(());
             }
-            let mut inner: Frame = smallvec::smallvec![Value::None; body.frame];
+            let mut inner = Frame::new();
+            inner.resize(body.frame, Value::None);
             let mut found = |inner: &mut [Value], _| {
-                self.match_fields(
-                    fields,
-                    &slots.iter().map(|slot| inner[*slot].clone()).collect::<Frame>(),
-                    frame,
-                    next,
-                )
+                let mut bound = Frame::new();
+                bound.extend(slots.iter().map(|slot| inner[*slot].clone()));
+                self.match_fields(fields, &bound, frame, next)
             };
             self.deeper(|| {
                 self.match_exactly(&body.pattern, value, &mut inner, &mut |inner| {

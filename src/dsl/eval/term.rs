@@ -1,20 +1,20 @@
 //! Evaluates terms.
 
-use smallvec::SmallVec;
-
 use super::{Evaluated, Evaluator, Frame, Stop};
 use crate::catalog;
+use crate::dsl::functions::Builtin;
 use crate::dsl::program::{Generator, Term, TermKind};
-use crate::dsl::syntax::Infix;
 use crate::plan::{Builder, Expr, Origin, Phase, Value};
 
 impl<'a> Evaluator<'a> {
     pub fn term(&self, term: &'a Term, frame: &mut [Value]) -> Evaluated<'a> {
-        let stop = |cause| Stop { term, cause };
         match &term.kind {
             TermKind::Constant(value) => Ok(value.clone()),
             TermKind::Variable(slot) => Ok(frame[*slot].clone()),
             TermKind::Setting(setting) => Ok(self.cx.settings.value(setting).clone()),
+            TermKind::Binary(infix, left, right) => self.binary(term, *infix, [left, right], frame),
+            TermKind::Builtin(builtin, arguments) => self.builtin(term, builtin, arguments, frame),
+            TermKind::Call(function, arguments) => self.call(term, *function, arguments, frame),
             TermKind::Format(parts) => {
                 let mut text = String::new();
                 for part in parts {
@@ -26,36 +26,24 @@ impl<'a> Evaluator<'a> {
                 self.charge(term, text.len() / 16)?;
                 Ok(text.into())
             }
-            TermKind::Builtin(builtin, arguments) => {
-                let arguments: SmallVec<[Value; 4]> = self.terms(arguments, frame)?;
-                (builtin.run)(self.cx, &arguments).ok_or(stop("this function cannot take these values"))
-            }
-            TermKind::Call(function, arguments) => {
-                self.charge(term, 1)?;
-                let (body, mut frame) = self.enter(*function, arguments, frame)?;
-                self.deeper(|| self.term(body, &mut frame))
-            }
             TermKind::Operator(operator, arguments) => {
                 self.charge(term, 1)?;
-                let fields = self.terms(arguments, frame)?;
-                self.deeper(|| self.construct(*operator, fields))
+                self.deeper(|| self.construct(*operator, arguments, frame))
             }
             TermKind::Expression(class, arguments) => {
                 let mut args: Vec<Expr> = Vec::new();
-                self.terms::<4>(arguments, frame)?
-                    .iter()
-                    .for_each(|arg| arg.for_each_expr(&mut |arg| args.push(arg.clone())));
-                catalog::functions::call(class, args).map(Value::Expr).ok_or(stop("the arguments' types do not fit"))
+                for argument in arguments {
+                    self.term(argument, frame)?.for_each_expr(&mut |arg| args.push(arg.clone()));
+                }
+                let misfit = Stop { term, cause: "the arguments' types do not fit" };
+                catalog::functions::call(class, args).map(Value::Expr).ok_or(misfit)
             }
-            TermKind::List(items) => Ok(Value::list(self.terms::<8>(items, frame)?)),
+            TermKind::List(items) => self.listing(|values| self.push(items, frame, values)),
             TermKind::Part(whole, position) => Ok(self.term(whole, frame)?.item(*position).unwrap_or_default()),
             TermKind::Comprehension(item, generators) => {
-                let mut items = Frame::new();
-                self.generate(item, generators, frame, &mut items)?;
-                Ok(Value::list(items))
+                self.listing(|values| self.generate(item, generators, frame, values))
             }
             TermKind::Not(operand) => Ok((!self.holds(operand, frame)?).into()),
-            TermKind::Binary(infix, left, right) => self.binary(term, *infix, left, right, frame),
             TermKind::Matches(subject, pattern) => {
                 let subject = self.term(subject, frame)?;
                 Ok(self.matches_once(pattern, &subject, frame).into())
@@ -71,53 +59,71 @@ impl<'a> Evaluator<'a> {
                         return self.term(&arm.result, frame);
                     }
                 }
-                Err(stop("no pattern here matches the value"))
+                Err(Stop { term, cause: "no pattern here matches the value" })
             }
         }
-    }
-
-    pub(super) fn holds(&self, term: &'a Term, frame: &mut [Value]) -> Evaluated<'a, bool> {
-        Ok(self.term(term, frame)?.is_true())
     }
 
     fn passes(&self, guard: &'a Option<Term>, frame: &mut [Value]) -> Evaluated<'a, bool> {
         guard.as_ref().map_or(Ok(true), |guard| self.holds(guard, frame))
     }
 
-    fn terms<const N: usize>(&self, terms: &'a [Term], frame: &mut [Value]) -> Evaluated<'a, SmallVec<[Value; N]>>
-    where
-        [Value; N]: smallvec::Array<Item = Value>,
-    {
-        let mut values = SmallVec::new();
+    /// Frames are large, so they are filled in place and never returned.
+    pub(super) fn push(&self, terms: &'a [Term], frame: &mut [Value], values: &mut Frame) -> Evaluated<'a, ()> {
         for term in terms {
             values.push(self.term(term, frame)?);
         }
-        Ok(values)
+        Ok(())
     }
 
-    fn charge(&self, term: &'a Term, steps: usize) -> Evaluated<'a, ()> {
+    #[inline(never)]
+    fn listing(&self, fill: impl FnOnce(&mut Frame) -> Evaluated<'a, ()>) -> Evaluated<'a> {
+        let mut values = Frame::new();
+        fill(&mut values)?;
+        Ok(Value::list(values.drain(..)))
+    }
+
+    #[inline(never)]
+    fn builtin(&self, term: &'a Term, builtin: &Builtin, arguments: &'a [Term], frame: &mut [Value]) -> Evaluated<'a> {
+        let result = if let [Term { kind: TermKind::Variable(slot), .. }] = arguments {
+            (builtin.run)(self.cx, &frame[*slot..=*slot])
+        } else {
+            let mut values = Frame::new();
+            self.push(arguments, frame, &mut values)?;
+            (builtin.run)(self.cx, &values)
+        };
+        result.ok_or(Stop { term, cause: "this function cannot take these values" })
+    }
+
+    /// A number from a function of no arguments depends on the settings alone, so it is worked out once.
+    #[inline(never)]
+    fn call(&self, term: &'a Term, function: usize, arguments: &'a [Term], frame: &mut [Value]) -> Evaluated<'a> {
+        if let Some(known) = self.cx.constants[function].get() {
+            return Ok(Value::Number(known));
+        }
+        self.charge(term, 1)?;
+        let definition = &self.cx.rules.functions[function];
+        let mut inner = Frame::new();
+        self.push(arguments, frame, &mut inner)?;
+        inner.resize(definition.frame, Value::None);
+        let result = self.deeper(|| self.term(&definition.body, &mut inner))?;
+        self.cx.constants[function].set(result.as_number().filter(|_| arguments.is_empty()));
+        Ok(result)
+    }
+
+    pub(super) fn charge(&self, term: &'a Term, steps: usize) -> Evaluated<'a, ()> {
         self.spend(&term.span, steps as u64).then_some(()).ok_or(Stop { term, cause: "the rules did not finish" })
     }
 
-    /// A function's body, and a frame that holds its arguments.
-    pub(super) fn enter(
-        &self,
-        function: usize,
-        arguments: &'a [Term],
-        frame: &mut [Value],
-    ) -> Evaluated<'a, (&'a Term, Frame)> {
-        let function = &self.cx.rules.functions[function];
-        let mut inner: Frame = self.terms(arguments, frame)?;
-        inner.resize(function.frame, Value::None);
-        Ok((&function.body, inner))
-    }
-
-    fn construct(&self, operator: usize, mut frame: Frame) -> Evaluated<'a> {
+    #[inline(never)]
+    fn construct(&self, operator: usize, arguments: &'a [Term], outer: &mut [Value]) -> Evaluated<'a> {
+        let mut frame = Frame::new();
+        self.push(arguments, outer, &mut frame)?;
         let definition = &self.cx.rules.operators[operator];
         let link = self.origin.link.clone().filter(|_| definition.operator.phase == Phase::Physical);
         let origin = Origin { link, rule: self.origin.rule.clone(), handle: None };
         if definition.accepts.is_empty() {
-            return Ok(self.cx.assemble(&definition.operator, frame.into_boxed_slice(), origin).into());
+            return Ok(self.cx.assemble(&definition.operator, frame.drain(..).collect(), origin).into());
         }
         let plan = self.cx.assemble(&definition.operator, frame[..].into(), origin);
         frame.push(plan.clone().into());
@@ -149,53 +155,5 @@ impl<'a> Evaluator<'a> {
             }
         }
         Ok(())
-    }
-
-    fn binary(
-        &self,
-        term: &'a Term,
-        infix: Infix,
-        left: &'a Term,
-        right: &'a Term,
-        frame: &mut [Value],
-    ) -> Evaluated<'a> {
-        let left = self.term(left, frame)?;
-        match infix {
-            Infix::And if !left.is_true() => return Ok(left),
-            Infix::Or if left.is_true() => return Ok(left),
-            Infix::OrElse if !left.is_none() => return Ok(left),
-            _ => {}
-        }
-        let right = self.term(right, frame)?;
-        let (a, b) = (left.as_number().unwrap_or_default(), right.as_number().unwrap_or_default());
-        Ok(match infix {
-            Infix::And | Infix::Or | Infix::OrElse => right,
-            Infix::Equal => (left == right).into(),
-            Infix::Unequal => (left != right).into(),
-            Infix::In => right.items().any(|item| item == left).into(),
-            Infix::Less => (a < b).into(),
-            Infix::AtMost => (a <= b).into(),
-            Infix::Greater => (a > b).into(),
-            Infix::AtLeast => (a >= b).into(),
-            Infix::Add => (a + b).into(),
-            Infix::Subtract => (a - b).into(),
-            Infix::Multiply => (a * b).into(),
-            Infix::Divide => (a / b).into(),
-            Infix::Remainder => (a % b).into(),
-            Infix::Append => {
-                let joined = append(left, right);
-                self.charge(term, joined.as_str().map_or(joined.count(), str::len) / 8)?;
-                joined
-            }
-        })
-    }
-}
-
-fn append(left: Value, right: Value) -> Value {
-    match (&left, &right) {
-        (Value::Text(left), Value::Text(right)) => format!("{left}{right}").into(),
-        _ if right.count() == 0 => left,
-        (Value::Exprs(left), Value::Exprs(right)) => Value::Exprs(left.iter().chain(right.iter()).cloned().collect()),
-        _ => Value::list(left.items().chain(right.items())),
     }
 }
