@@ -38,6 +38,8 @@ pub struct Context {
     /// While a pin is replayed: the keys of the leaves beneath each of its steps.
     pub(crate) pinned_joins: RefCell<Vec<HashSet<u64>>>,
     pub(super) fingerprint: OnceCell<String>,
+    /// The canonical digests of the logical plans that occur more than once.
+    pub(crate) repeated: RefCell<HashSet<u64>>,
     pub(super) measures: Measures,
     /// What each function of no arguments gave, if it was a number.
     pub(super) constants: Vec<Cell<Option<f64>>>,
@@ -72,6 +74,7 @@ impl Context {
             rewritten: RefCell::default(),
             pinned_joins: RefCell::default(),
             fingerprint: OnceCell::new(),
+            repeated: RefCell::default(),
             measures: Measures::default(),
             last_id: Cell::new(0),
             stable_ids: RefCell::default(),

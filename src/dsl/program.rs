@@ -172,6 +172,10 @@ impl Rule {
         self.guards().any(|(kind, _)| matches!(kind, GuardKind::Force(_)))
     }
 
+    pub fn has_preference(&self) -> bool {
+        self.guards().any(|(kind, _)| matches!(kind, GuardKind::Prefer(_)))
+    }
+
     /// The best rank at which `first` could prefer it, or none if it says `prefer never`.
     pub fn best_preference(&self) -> Option<u32> {
         let never = |terms: &[Term]| matches!(terms, [Term { kind: TermKind::Constant(Value::Bool(false)), .. }]);

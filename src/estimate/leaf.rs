@@ -62,6 +62,9 @@ impl Estimator {
         let Some((slice, measured, rest)) = measurement(plan, conjuncts) else { return self.filter(&input, conjuncts) };
         let (mut passing, modelled) = self.narrow(&input, &measured);
         let fraction = slice.passed / slice.sampled;
+        if slice.exact {
+            passing.max_rows = Some(slice.passed.max(1.0));
+        }
         if slice.passed < TRUSTED_MATCHES && slice.sampled < input.rows {
             let kept = input.rows * modelled.clamp(fraction / TRUSTED_MATCHES, TRUSTED_MATCHES / slice.sampled);
             return self.filter(&passing.thinned(&input, kept), &rest);
@@ -73,6 +76,7 @@ impl Estimator {
             {
                 column.domain = (whole.domain * whole.share_within(range)).max(1.0);
                 column.range = Some(range);
+                column.proven_range = whole.proven_range.map(|all| if slice.exact { range } else { all });
             }
         }
         for (columns, count) in &slice.distinct {
@@ -125,7 +129,7 @@ fn sources(leaf: &Plan, positions: &[usize]) -> AttributeSet {
 }
 
 /// The slice that measured the most of these conjuncts and no others, then the conjuncts that it did and did not.
-fn measurement<'a>(plan: &'a Plan, conjuncts: &[Expr]) -> Option<(&'a Slice, Vec<Expr>, Vec<Expr>)> {
+pub(super) fn measurement<'a>(plan: &'a Plan, conjuncts: &[Expr]) -> Option<(&'a Slice, Vec<Expr>, Vec<Expr>)> {
     let mut slices = slices(plan).iter().filter(|slice| !slice.conditions.is_empty() && slice.sampled > 0.0).peekable();
     slices.peek()?;
     let digests: Vec<u64> = conjuncts.iter().map(condition_digest).collect();

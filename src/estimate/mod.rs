@@ -8,6 +8,7 @@
 //! | `filter` | The rows that pass a condition |
 //! | `join` | The rows that match |
 //! | `operators` | Every other operator |
+//! | `proofs` | Nothing: it says what the files prove about one column |
 //! | `spark` | All of it again, as Spark does it |
 
 mod facts;
@@ -16,6 +17,7 @@ mod filter;
 mod join;
 mod leaf;
 mod operators;
+pub mod proofs;
 mod spark;
 mod value;
 
@@ -63,6 +65,11 @@ impl Estimator {
         let conjuncts = condition.conjuncts();
         let at_run_time: f64 = conjuncts.iter().filter_map(|conjunct| self.runtime_filter(&input, conjunct)).product();
         at_run_time * (self.filter_plan(plan, &conjuncts).rows / input.rows.max(1.0)).min(1.0)
+    }
+
+    /// Where the values of `expr` over the plan's rows are expected to lie.
+    pub fn range(&self, plan: &Plan, expr: &Expr) -> Option<Interval> {
+        self.values(&self.estimate(plan), expr).range
     }
 
     /// Bounds that hold for every value of `expr` over the plan's rows, to the precision of an `f64`.

@@ -105,6 +105,9 @@ pub struct Slice {
     pub conditions: Vec<u64>,
     pub sampled: f64,
     pub passed: f64,
+    /// Whether every row of the table was tested just as Spark would test it, so that `passed` and `ranges` are proven.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub exact: bool,
     /// The distinct values of sets of columns, scaled from the sample to the table.
     pub distinct: Vec<(Vec<usize>, f64)>,
     /// The ranges of join keys, where the sample is the whole table.

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 
 use foldhash::{HashMap, HashSet};
 
-use super::no_plan;
+use super::{improve, no_plan};
 use crate::dsl::{Ask, Context, Rule, RuleKind};
 use crate::memo::{ClassId, Memo};
 use crate::plan::{Builder, Plan, Value};
@@ -38,11 +38,14 @@ impl<'s, 'c> Explorer<'s, 'c> {
 
     pub fn explore(&mut self, root: &Plan) -> Result<(), Problem> {
         let class = self.memo.borrow_mut().insert(root);
+        let mut outdated = improve::improve(self.cx, &mut self.memo.borrow_mut(), root)?;
+        // A pin may date from a time when the query could not be improved.
+        outdated.retain(|_| self.unlimited.is_empty());
         let budget = self.memo.borrow().logical_nodes() + NODE_BUDGET + NODES_PER_ORIGINAL * root.walk().count();
         for _ in 0..ROUNDS {
             let (before, nodes) = (self.results.len(), self.memo.borrow().reachable(class));
-            for node in nodes.iter().filter(|node| !self.cx.is_sealed(node)) {
-                for rule in rewrites(self.cx, node) {
+            for node in nodes.iter().filter(|node| !self.cx.is_sealed(node) && !outdated.contains(&node.key())) {
+                for rule in rewrites(self.cx, node).filter(|rule| !rule.has_preference()) {
                     if self.memo.borrow().logical_nodes() < budget {
                         self.apply(rule, node)?;
                     }
@@ -80,9 +83,7 @@ impl<'s, 'c> Explorer<'s, 'c> {
             let result = conform(self.cx, rule, node, result)?;
             let mut memo = self.memo.borrow_mut();
             if self.results.insert((memo.insert(node), self.cx.canonical.of(&result))) {
-                let is_known = |made: &Plan| memo.class_of(made).is_some();
-                let made = result.walk_until(is_known).filter(|made| !is_known(made));
-                self.cx.rewritten.borrow_mut().extend(made.map(|made| (made.key(), rule.name.clone())));
+                credit(self.cx, rule, &result, |known| memo.class_of(known).is_some());
                 memo.equate(node, &result);
                 self.cx.estimator.adopt(&result, node);
             }
@@ -95,8 +96,14 @@ pub fn rewrites<'c>(cx: &'c Context, node: &Plan) -> impl Iterator<Item = &'c Ru
     cx.rules.rules_for(node).filter(|rule| rule.kind == RuleKind::Rewrite && !rule.retired)
 }
 
+/// Records that a rule made those nodes of its result that were not known before.
+pub fn credit(cx: &Context, rule: &Rule, result: &Plan, is_known: impl Fn(&Plan) -> bool) {
+    let made = result.walk_until(&is_known).filter(|node| !is_known(node));
+    cx.rewritten.borrow_mut().extend(made.map(|node| (node.key(), rule.name.clone())));
+}
+
 /// A rewrite's result with its columns in the original's order, so that a class has one output.
-fn conform(cx: &Context, rule: &Rule, original: &Plan, result: &Plan) -> Result<Plan, Problem> {
+pub fn conform(cx: &Context, rule: &Rule, original: &Plan, result: &Plan) -> Result<Plan, Problem> {
     no_plan::require_columns(rule, original, result)?;
     if result.has_columns_of(original) {
         return Ok(result.clone());

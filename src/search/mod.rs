@@ -4,7 +4,8 @@
 //! |---|---|
 //! | `first` | Takes the first preferred candidate for each node, as Spark does. |
 //! | `seal` | Finds the nodes that must stay as `first` planned them. |
-//! | `explore` | Runs the rewrites. |
+//! | `improve` | Applies the rewrites that are a sure gain. |
+//! | `explore` | Runs the other rewrites. |
 //! | `implement` | Runs the strategies on every plan that the rewrites found. |
 //! | `extract` | Keeps the cheapest ways to compute each class. |
 //! | `cheapest` | Prices the finalists as whole plans, and weighs them against `first`'s. |
@@ -17,6 +18,7 @@ mod explore;
 mod extract;
 mod first;
 mod implement;
+mod improve;
 mod no_plan;
 mod pin;
 mod seal;

@@ -10,7 +10,7 @@ use parquet::schema::types::ColumnDescriptor;
 use crate::plan::{DataType, Expr};
 
 /// Text is cut to this many bytes, which bounds a sample's memory.
-const LONGEST_TEXT: usize = 256;
+pub(super) const LONGEST_TEXT: usize = 256;
 
 #[derive(Debug, Clone, PartialEq, PartialOrd)]
 pub(super) enum Cell {

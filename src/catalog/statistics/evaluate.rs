@@ -3,12 +3,14 @@
 use itertools::Itertools;
 use xxhash_rust::xxh3::Xxh3;
 
-use super::cell::{Cell, Cells};
+use super::cell::{Cell, Cells, LONGEST_TEXT};
 use crate::plan::expr::Comparison;
 use crate::plan::{DataType, Expr};
 
 /// A larger condition is left to the model, since trying it on every row would take too long.
 const LARGEST_CONDITION: usize = 2000;
+/// Spark may shift dates up to this one, in 1582, as it reads them from old files.
+const LAST_JULIAN_DAY: f64 = -141_428.0;
 
 /// Names a condition in a [`crate::plan::relation::Slice`]. It is the same in every query and every process.
 pub fn condition_digest(condition: &Expr) -> u64 {
@@ -25,6 +27,23 @@ pub fn condition_digest(condition: &Expr) -> u64 {
 
 pub(super) fn can_try(condition: &Expr) -> bool {
     condition.walk().count() <= LARGEST_CONDITION && compile(condition, &[]).is_some()
+}
+
+/// Whether [`passing`] agrees with Spark on every row. That holds for columns compared with ordinary constants.
+pub(super) fn is_exact(condition: &Expr) -> bool {
+    let is_ordinary = |constant: &Expr| match (constant.data_type(), constant.as_number()) {
+        (DataType::String, _) => {
+            constant.literal_text().is_some_and(|text| text.is_ascii() && text.len() < LONGEST_TEXT)
+        }
+        (DataType::Date, Some(day)) => day > LAST_JULIAN_DAY,
+        (whole, Some(number)) => whole.is_integral() && number.abs() < 2_f64.powi(f64::MANTISSA_DIGITS as i32),
+        _ => false,
+    };
+    match (condition.as_comparison(), condition.as_membership()) {
+        (Some((column, _, constant)), _) => column.is_attribute() && is_ordinary(constant),
+        (_, Some((column, members))) => column.is_attribute() && members.iter().all(is_ordinary),
+        _ => matches!(condition.class(), "And" | "Or" | "Not") && condition.args().iter().all(is_exact),
+    }
 }
 
 /// Of these rows, those that pass. `columns` holds the cells of each attribute that the condition reads.

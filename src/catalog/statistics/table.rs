@@ -220,6 +220,7 @@ impl<S: Storage> Inquiry<'_, S> {
                 conditions: digests,
                 sampled: sample.rows() as f64,
                 passed: rows.len() as f64,
+                exact: sample.is_whole_table() && conditions.iter().all(|(conjunct, _)| evaluate::is_exact(conjunct)),
                 distinct: sets.iter().filter_map(count).collect(),
                 ranges: usage.join_keys.iter().filter_map(range).collect(),
             };

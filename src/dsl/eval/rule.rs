@@ -102,7 +102,7 @@ impl<'a> Evaluator<'a> {
     fn run(mut self, rule: &'a Rule, subject: &Value, ask: Ask) -> Vec<(Standing, Value)> {
         self.origin = Origin { rule: Some(rule.name.clone()), link: subject.as_plan().cloned(), handle: None };
         let mut progress = Progress { logged: self.log.is_some(), ..Progress::new(ask) };
-        progress.standing.prefer = rule.guards().all(|(kind, _)| !matches!(kind, GuardKind::Prefer(_))).then_some(0);
+        progress.standing.prefer = (!rule.has_preference()).then_some(0);
         let mut results = Vec::new();
         let mut done = |frame: &mut [Value], standing| {
             let result = rule.result.as_ref().map_or_else(|| Ok(subject.clone()), |result| self.term(result, frame));

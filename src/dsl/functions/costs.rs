@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::functions;
 use crate::dsl::join_order;
+use crate::estimate::proofs;
 use crate::plan::expr::{Flags, Kind, Role, Subquery};
 use crate::plan::properties::{Distribution, Partitioning};
 use crate::plan::{Builder, Expr, Plan};
@@ -45,6 +46,21 @@ functions!(
         let is_kept = |id| scan.subqueries().iter().any(|subquery| subquery.id == id);
         let kept = logical.pruning_filters().filter(|(_, subquery)| is_kept(subquery.id));
         kept.map(|(filter, _)| cx.estimator.selectivity(table, filter)).product()
+    }
+
+    /// The fraction of its table that a scan reads, when its filters let it skip folders and row groups.
+    fn unskipped_share(cx: &Context, scan: &Plan) -> f64 {
+        let Some(table) = table_of(scan) else { return 1.0 };
+        let filters = scan.exprs("partition_filters").iter().chain(scan.exprs("data_filters"));
+        let with_constants = filters.filter_map(|filter| {
+            let (column, _, constant) = filter.as_comparison()?;
+            let spread = proofs::gathered(table, column)?.spread?;
+            constant.as_literal().map(|_| ((column.id(), spread.to_bits()), filter.clone()))
+        });
+        let shares = with_constants.into_group_map().into_iter().filter_map(|((_, spread), filters)| {
+            Some(cx.estimator.selectivity(table, &Expr::all(filters)?) + f64::from_bits(spread))
+        });
+        shares.fold(1.0, f64::min)
     }
 
     /// The scans in `plan` that wait to be pruned by the keys of `other`.
@@ -98,11 +114,6 @@ functions!(
     fn operations(_: &Context, expressions: &[Expr]) -> f64 {
         let calls = expressions.iter().flat_map(Expr::walk).filter(|part| matches!(part.kind(), Kind::Call(_)));
         calls.count() as f64
-    }
-
-    /// Whether some row could make one of a node's own expressions raise an error.
-    fn may_fail(_: &Context, node: &Plan) -> bool {
-        node.own_flags().contains(Flags::MAY_THROW)
     }
 
     /// Whether all of a node's own expressions are deterministic.

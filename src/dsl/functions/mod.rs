@@ -12,7 +12,9 @@ mod lists;
 mod numbers;
 mod plans;
 mod printing;
+mod proofs;
 pub(crate) mod properties;
+mod rewriting;
 mod scans;
 mod source_filters;
 mod texts;
@@ -48,6 +50,8 @@ static BUILTINS: LazyLock<IndexMap<&'static str, Builtin, foldhash::fast::FixedS
         aggregates::builtins(),
         buckets::builtins(),
         printing::builtins(),
+        proofs::builtins(),
+        rewriting::builtins(),
         properties::builtins(),
         scans::builtins(),
         source_filters::builtins(),

@@ -1,0 +1,67 @@
+//! Applies the rewrites that say `prefer`. They are a sure gain, so the search explores only what they leave.
+
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+
+use super::explore::{conform, credit, rewrites};
+use crate::dsl::{Ask, Context};
+use crate::memo::Memo;
+use crate::plan::{Builder, Plan};
+use crate::source::Problem;
+
+/// The rewrites that may be applied for each node of the query. It stops rules that undo each other.
+const STEPS_PER_NODE: usize = 4;
+
+/// Adds the improved query to the memo, and gives the keys of the nodes that are no longer part of it.
+pub fn improve(cx: &Context, memo: &mut Memo, root: &Plan) -> Result<HashSet<u64>, Problem> {
+    note_repeats(cx, root);
+    let mut improver = Improver { cx, done: HashMap::default(), steps_left: STEPS_PER_NODE * root.walk().count() };
+    let (mut outdated, mut current) = (HashSet::default(), HashSet::default());
+    // A sealed node must keep its key, so each stretch of the query between such nodes is improved apart.
+    let beneath_seals = root.walk().filter(|node| cx.is_sealed(node)).flat_map(Plan::children);
+    for top in [root].into_iter().chain(beneath_seals) {
+        let improved = improver.improved(top)?;
+        if improved != *top {
+            memo.equate(top, &improved);
+            note_repeats(cx, &improved);
+            outdated.extend(top.walk_until(|node| cx.is_sealed(node)).map(Plan::key));
+        }
+        current.extend(improved.walk_until(|node| cx.is_sealed(node)).map(Plan::key));
+    }
+    memo.rebuild();
+    Ok(&outdated - &current)
+}
+
+fn note_repeats(cx: &Context, plan: &Plan) {
+    let digests = plan.walk().map(|node| cx.canonical.of(node));
+    cx.repeated.borrow_mut().extend(digests.duplicates());
+}
+
+struct Improver<'c> {
+    cx: &'c Context,
+    done: HashMap<u64, Plan>,
+    steps_left: usize,
+}
+
+impl Improver<'_> {
+    fn improved(&mut self, plan: &Plan) -> Result<Plan, Problem> {
+        let cx = self.cx;
+        if let Some(known) = self.done.get(&plan.key()).or(cx.is_sealed(plan).then_some(plan)) {
+            return Ok(known.clone());
+        }
+        let mut node = cx.try_map_children(plan, |child| self.improved(child))?;
+        let subject = node.clone().into();
+        let step = rewrites(cx, &node)
+            .filter(|rule| rule.has_preference())
+            .flat_map(|rule| cx.fire(rule, &subject, Ask::Preferred, None))
+            .find_map(|firing| Some((firing.rule, firing.result.as_plan().filter(|result| **result != node)?.clone())));
+        if let Some((rule, result)) = step.filter(|_| self.steps_left > 0) {
+            self.steps_left -= 1;
+            let result = conform(cx, rule, &node, &result)?;
+            credit(cx, rule, &result, |known| self.done.contains_key(&known.key()) || cx.is_sealed(known));
+            node = self.improved(&result)?;
+        }
+        self.done.extend([(plan.key(), node.clone()), (node.key(), node.clone())]);
+        Ok(node)
+    }
+}
