@@ -96,8 +96,7 @@ impl Arguments {
     }
 
     fn report(&self, queries: &[PathBuf]) -> Result<()> {
-        let environment =
-            Environment { rules: RuleFiles::built_in().without_optimizer().load()?.into(), conf: Vec::new() };
+        let environment = Environment::new(RuleFiles::built_in().without_optimizer().load()?);
         let (mut ours, mut sparks, mut broken_bounds) = (Vec::new(), Vec::new(), 0);
         let (mut nodes, mut alike) = (0, 0);
         for path in queries {

@@ -13,6 +13,7 @@ pub mod query;
 pub mod search;
 pub mod source;
 pub mod spark;
+pub mod sql;
 pub mod sql_script;
 
 /// Enough stack for the deepest plan or rule that the limits allow. Only the part that is used takes memory.

@@ -1,14 +1,19 @@
 //! A query that is ready to plan, and how one is read.
 
 use std::path::Path;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::catalog::Settings;
+use crate::catalog::scale::Scale;
 use crate::catalog::settings::{self, Reader};
+use crate::catalog::statistics::{Gatherer, LocalFiles};
+use crate::catalog::tables::{self, Catalog};
 use crate::dsl::{Context, RuleSet};
 use crate::plan::file::PlanFile;
 use crate::plan::{Builder, ExprId, Plan};
 use crate::source::{Problem, Source};
+use crate::sql;
+use crate::sql_script::{Assignment, QueryScript};
 
 /// An optimized logical plan, with the rules and the settings that it is planned under.
 #[derive(Debug, Clone)]
@@ -24,22 +29,54 @@ pub struct Query {
 }
 
 /// What all the queries of one command share.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Environment {
     pub rules: Arc<RuleSet>,
-    /// Keys and values that override a capture's.
+    /// Keys and values that override a capture's and a catalog's.
     pub conf: Vec<(String, String)>,
+    pub catalog: Arc<Catalog>,
+    pub scale: Scale,
+    /// Reads the files of a SQL query's tables. None where no estimate will be asked for.
+    pub gatherer: Option<Arc<Mutex<Gatherer>>>,
+}
+
+/// Whether a query's file is a plan file, and not SQL.
+pub fn is_capture(query: &Path) -> bool {
+    query.extension().is_some_and(|end| end.eq_ignore_ascii_case("ron"))
 }
 
 impl Environment {
     pub fn new(rules: impl Into<Arc<RuleSet>>) -> Self {
-        Self { rules: rules.into(), conf: Vec::new() }
+        Self { rules: rules.into(), conf: Vec::new(), catalog: Arc::default(), scale: Scale::default(), gatherer: None }
     }
 
     pub fn open(&self, path: &Path) -> Result<Query, Problem> {
         let source = Source::read(path)?;
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        self.bind(&name, &PlanFile::parse(&source)?, Some(&source))
+        match is_capture(path) {
+            true => self.bind(&name, &PlanFile::parse(&source)?, Some(&source)),
+            false => self.optimize(&name, &QueryScript::parse(&source)?),
+        }
+    }
+
+    pub fn optimize(&self, name: &str, script: &QueryScript) -> Result<Query, Problem> {
+        let mut settings = Settings::default();
+        settings.extend(self.catalog.settings.iter().chain(&self.conf).cloned())?;
+        for Assignment { key, value, span } in &script.settings {
+            settings.set(key, value).map_err(|problem| problem.located(span).unquoted())?;
+        }
+        let keys = self.conf.iter().map(|(key, _)| key).chain(script.settings.iter().map(|assignment| &assignment.key));
+        let mut notes = keys.filter_map(|key| note_on(key, &settings, &settings)).collect::<Vec<_>>();
+        let cx = Context::new(self.rules.clone(), settings);
+        let (mut plan, remarks) =
+            crate::with_deep_stack(|| sql::plan(&cx, &self.catalog, &self.scale, &script.statement))?;
+        notes.extend(remarks);
+        if let Some(gatherer) = &self.gatherer {
+            let mut gatherer = gatherer.lock().unwrap_or_else(PoisonError::into_inner);
+            plan = gatherer.gather(&plan, &cx, &mut LocalFiles, tables::files_of);
+        }
+        let plan = self.scale.apply(&plan, &cx, |relation| self.scale.counts_of(relation));
+        Ok(Query { notes, ..Query::new(name, plan, cx) })
     }
 
     /// `source` is the text that the plan file was read from, in which a problem is shown.
@@ -60,6 +97,7 @@ impl Environment {
         let notes = self.conf.iter().filter_map(|(key, _)| note_on(key, &captured, &settings)).collect();
         let cx = Context::new(self.rules.clone(), settings);
         let plan = file.bind(&cx).map_err(|(entry, problem)| locate(format!(" {entry}: "), problem))?;
+        let plan = self.scale.apply(&plan, &cx, |relation| self.scale.counts_of(&self.scale.size_of(relation)));
         cx.check()?;
         Ok(Query { notes, ..Query::new(name, plan, cx) })
     }
@@ -91,10 +129,9 @@ impl Query {
 fn note_on(key: &str, captured: &Settings, now: &Settings) -> Option<String> {
     let Some(setting) = settings::lookup(key) else {
         let similar = crate::source::closest(key, settings::known().map(|setting| setting.key));
-        let advice = similar
-            .map_or("if Spark's optimizer does, capture the query again with it".to_owned(), |similar| {
-                format!("did you mean {similar}?")
-            });
+        let advice = similar.map_or("if Spark's optimizer does, capture the query with it".to_owned(), |similar| {
+            format!("did you mean {similar}?")
+        });
         return Some(format!("planning does not read {key}; {advice}"));
     };
     let fixed = match setting.reader {

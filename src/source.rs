@@ -118,6 +118,24 @@ impl Problem {
         Self { place: Some(Arc::new((span.clone(), named))), ..Self::new(message) }
     }
 
+    /// A construct that only Spark itself can plan.
+    pub fn outside_subset(construct: impl Display) -> Self {
+        Self::new(format!("{construct} is outside the SQL that Plansmith plans by itself"))
+            .help("`plansmith capture` has Spark optimize the query, and its plan file works with every command")
+    }
+
+    /// The same problem, at another place.
+    pub fn located(self, span: &Span) -> Self {
+        Self { help: self.help, ..Self::at(span, self.message) }
+    }
+
+    /// Names its place without showing the text there, for a file that may hold credentials.
+    pub fn unquoted(self) -> Self {
+        let Some(span) = self.span() else { return self };
+        let message = format!("{span}:{}: {}", span.before_on_line().chars().count() + 1, self.message);
+        Self { message, place: None, ..self }
+    }
+
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }

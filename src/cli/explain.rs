@@ -11,7 +11,7 @@ use super::options::PlanOptions;
 use super::{Outcome, print};
 use crate::explain;
 use crate::query::{Environment, Query};
-use crate::search::Search;
+use crate::search::{Pick, Search};
 
 #[derive(Args)]
 pub struct Explain {
@@ -37,7 +37,8 @@ enum Format {
 
 impl Explain {
     pub fn run(&self) -> miette::Result<Outcome> {
-        let environment = self.options.environment(&self.queries)?;
+        let mut environment = self.options.environment(&self.queries)?;
+        environment.gatherer.take_if(|_| matches!((self.options.pick, self.format), (Pick::First, Format::Spark)));
         let explained: Vec<_> = self.queries.par_iter().map(|path| self.explain(&environment, path)).collect();
         for note in explained.iter().flatten().flat_map(|(query, _)| &query.notes).unique() {
             eprintln!("note: {note}");

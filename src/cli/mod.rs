@@ -9,6 +9,7 @@ mod lsp;
 pub mod options;
 mod parity;
 mod pin;
+mod project;
 mod rules;
 mod run;
 mod serve;

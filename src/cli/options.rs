@@ -1,13 +1,17 @@
 //! The flags that several commands share.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use clap::Args;
 use clap::builder::RangedU64ValueParser;
 
+use super::project::{Project, read_properties};
 use crate::catalog::Settings;
+use crate::catalog::scale::{Growth, Scale};
+use crate::catalog::tables::Catalog;
 use crate::dsl::RuleFiles;
-use crate::query::{Environment, Query};
+use crate::query::{Environment, Query, is_capture};
 use crate::search::{MAX_CANDIDATES, Pick, Selection};
 use crate::source::Problem;
 
@@ -24,7 +28,8 @@ pub struct RuleOptions {
 impl RuleOptions {
     pub fn files(&self) -> Result<RuleFiles, Problem> {
         let base = if self.no_default_rules { RuleFiles::default() } else { RuleFiles::built_in() };
-        base.with_paths(&self.rules)
+        let of_project = if self.no_default_rules { Vec::new() } else { Project::find()?.rules };
+        base.with_paths(of_project.iter().chain(&self.rules))
     }
 }
 
@@ -53,6 +58,12 @@ pub struct PlanOptions {
     pub pick: Pick,
     #[command(flatten)]
     pub conf: ConfOptions,
+    /// Settings in the form of spark-defaults.conf
+    #[arg(long, value_name = "FILE")]
+    pub properties_file: Option<PathBuf>,
+    /// Plan as if every table, or one, were so many times its size; repeatable
+    #[arg(long, value_name = "[TABLE=]FACTOR")]
+    pub scale: Vec<Growth>,
 }
 
 impl PlanOptions {
@@ -65,10 +76,21 @@ impl PlanOptions {
 
     /// What the given queries need. The optimizer's rules are loaded only if one of them is SQL.
     pub fn environment(&self, queries: &[PathBuf]) -> miette::Result<Environment> {
-        let is_capture = |query: &PathBuf| query.extension().is_some_and(|end| end.eq_ignore_ascii_case("ron"));
-        let files = self.rules.files()?;
-        let files = if queries.iter().all(is_capture) { files.without_optimizer() } else { files };
-        Ok(Environment { rules: files.load()?.into(), conf: self.conf.conf.clone() })
+        let project = Project::find()?;
+        let (files, catalog) = match queries.iter().all(|query| is_capture(query)) {
+            true => (self.rules.files()?.without_optimizer(), None),
+            false => (self.rules.files()?, self.catalog.clone().or(project.catalog)),
+        };
+        let (rules, catalog) = rayon::join(|| files.load(), || catalog.as_deref().map(Catalog::read).transpose());
+        let properties =
+            self.properties_file.clone().or(project.properties_file).as_deref().map(read_properties).transpose()?;
+        Ok(Environment {
+            conf: properties.into_iter().flatten().chain(project.conf).chain(self.conf.conf.clone()).collect(),
+            catalog: catalog?.unwrap_or_default().into(),
+            scale: Scale(self.scale.clone()),
+            gatherer: Some(Arc::default()),
+            rules: rules?.into(),
+        })
     }
 }
 

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use indexmap::IndexMap;
 use itertools::Itertools;
 use miette::IntoDiagnostic;
 use rayon::prelude::*;
@@ -11,11 +12,13 @@ use similar::TextDiff;
 use super::options::{ConfOptions, RuleOptions};
 use super::spark::{SessionOptions, files_in, name_of, read_queries};
 use super::{Outcome, print};
+use crate::catalog::tables::Catalog;
 use crate::explain;
-use crate::query::Environment;
+use crate::query::{Environment, Query};
 use crate::search::{Pick, Search};
 use crate::source::Problem;
-use crate::spark::parity::{Mode, normalize, record};
+use crate::spark::parity::{Mode, normalize, operator_tree, record};
+use crate::sql_script::QueryScript;
 
 #[derive(Args)]
 pub struct Parity {
@@ -32,20 +35,38 @@ pub struct Parity {
     #[arg(long, value_name = "DIR")]
     keep: Option<PathBuf>,
     /// Compare with what --keep saved, a folder or one plan file in it, and do not start Spark
-    #[arg(long, value_name = "DIR", num_args = 1.., conflicts_with_all = ["queries", "setup", "master", "keep", "conf"])]
+    #[arg(long, value_name = "DIR", num_args = 1.., conflicts_with_all = ["master", "keep"])]
     recorded: Vec<PathBuf>,
+    /// Plan each QUERY from its text, with the set-up script as the catalog, and compare operator trees
+    #[arg(long, requires = "queries")]
+    from_sql: bool,
+    /// With --from-sql, compare the whole text
+    #[arg(long, requires = "from_sql")]
+    exact: bool,
 }
 
 impl Parity {
     pub fn run(&self) -> miette::Result<Outcome> {
-        let rules = self.rules.files()?.without_optimizer().load()?;
-        let environment = Environment::new(rules);
+        if !self.recorded.is_empty() && !self.from_sql && (!self.queries.is_empty() || !self.conf.conf.is_empty()) {
+            return Err(Problem::new("--recorded takes queries and settings only with --from-sql").into());
+        }
+        let rules = self.rules.files()?;
+        let mut environment = Environment::new(if self.from_sql { rules } else { rules.without_optimizer() }.load()?);
+        let mut scripts = IndexMap::new();
+        if self.from_sql {
+            scripts = read_queries(&self.queries, &self.session)?;
+            environment.catalog =
+                self.session.setup.as_deref().map(Catalog::read).transpose()?.unwrap_or_default().into();
+        }
         let scratch = tempfile::tempdir().into_diagnostic()?;
-        let (files, rejected) = match self.recorded.is_empty() {
+        let (mut files, rejected) = match self.recorded.is_empty() {
             true => self.record(self.keep.as_deref().unwrap_or(scratch.path()))?,
             false => (self.recorded_files()?, Vec::new()),
         };
-        let compare = |file: &PathBuf| Mode::BOTH.map(|mode| difference(&environment, file, mode));
+        files.retain(|file| !self.from_sql || scripts.contains_key(&name_of(file)));
+        let compare = |file: &PathBuf| {
+            Mode::BOTH.map(|mode| self.difference(&environment, scripts.get(&name_of(file)), file, mode))
+        };
         let differences = files.par_iter().flat_map_iter(compare).collect::<Result<Vec<_>, _>>()?;
         differences.iter().flatten().try_for_each(print)?;
         let matches = differences.iter().filter(|difference| difference.is_none()).count();
@@ -72,18 +93,33 @@ impl Parity {
         }
         if files.is_empty() { Err(Problem::new("no plans are recorded there")) } else { Ok(files) }
     }
+
+    /// Having no plan is a difference too.
+    fn difference(
+        &self,
+        environment: &Environment,
+        sql: Option<&QueryScript>,
+        file: &Path,
+        mode: Mode,
+    ) -> Result<Option<String>, Problem> {
+        let conf = self.conf.conf.iter().filter(|_| self.from_sql).cloned().chain(mode.settings()).collect();
+        let environment = Environment { conf, ..environment.clone() };
+        let query = match sql {
+            Some(script) => environment.optimize(&name_of(file), script),
+            None => Ok(environment.open(file)?),
+        };
+        let compared = if self.from_sql && !self.exact { operator_tree } else { normalize };
+        let sparks = compared(&mode.read(file)?);
+        let difference = match query.and_then(|query| first_plan(&query)).map(|ours| compared(&ours)) {
+            Ok(ours) if ours == sparks => return Ok(None),
+            Ok(ours) => TextDiff::from_lines(&sparks, &ours).unified_diff().header("spark", "plansmith").to_string(),
+            Err(problem) => format!("{problem}\n"),
+        };
+        Ok(Some(format!("== {} ({mode}) ==\n{difference}", name_of(file))))
+    }
 }
 
-/// Having no plan is a difference too.
-fn difference(environment: &Environment, file: &Path, mode: Mode) -> Result<Option<String>, Problem> {
-    let query = Environment { conf: mode.settings().into(), ..environment.clone() }.open(file)?;
+fn first_plan(query: &Query) -> Result<String, Problem> {
     let cx = query.context();
-    let planned = Search::new(&cx, &query.plan).pick(Pick::First);
-    let sparks = normalize(&mode.read(file)?);
-    let difference = match planned.map(|planned| normalize(&explain::spark(&cx, &planned.executed))) {
-        Ok(ours) if ours == sparks => return Ok(None),
-        Ok(ours) => TextDiff::from_lines(&sparks, &ours).unified_diff().header("spark", "plansmith").to_string(),
-        Err(problem) => format!("{problem}\n"),
-    };
-    Ok(Some(format!("== {} ({mode}) ==\n{difference}", name_of(file))))
+    Search::new(&cx, &query.plan).pick(Pick::First).map(|planned| explain::spark(&cx, &planned.executed))
 }

@@ -43,6 +43,7 @@ pub struct Context {
     pub(super) measures: Measures,
     /// What each function of no arguments gave, if it was a number.
     pub(super) constants: Vec<Cell<Option<f64>>>,
+    pub constraints: crate::estimate::constraints::Constraints,
     last_id: Cell<ExprId>,
     stable_ids: RefCell<foldhash::HashMap<u64, ExprId>>,
     partitionings: PerPlan<Partitioning>,
@@ -76,6 +77,7 @@ impl Context {
             fingerprint: OnceCell::new(),
             repeated: RefCell::default(),
             measures: Measures::default(),
+            constraints: Default::default(),
             last_id: Cell::new(0),
             stable_ids: RefCell::default(),
             partitionings: PerPlan::default(),

@@ -218,7 +218,7 @@ impl Columns {
 }
 
 fn is_clause(rule: Rule) -> bool {
-    matches!(rule, Rule::when | Rule::ranked | Rule::limit | Rule::clause | Rule::requires | Rule::is_a)
+    matches!(rule, Rule::applies | Rule::when | Rule::ranked | Rule::limit | Rule::clause | Rule::requires | Rule::is_a)
 }
 
 /// Whether it is a guard or a clause that starts its line.

@@ -12,6 +12,9 @@ use crate::catalog::settings::Setting;
 use crate::plan::{Name, Operator, Plan, Value};
 use crate::source::{Source, Span};
 
+/// In a pattern, the class that every expression is of.
+pub const ANY_EXPRESSION: &str = "Expression";
+
 /// A variable's position in its frame.
 pub type Slot = usize;
 
@@ -25,6 +28,8 @@ pub struct RuleSet {
     /// In the order in which they are tried.
     pub rules: Vec<Rule>,
     pub pins: Vec<Pin>,
+    /// In the order in which the batches among them run.
+    pub optimizer: Vec<OptimizerGroup>,
     /// The constants of `cost.ron`.
     pub prices: std::collections::BTreeMap<String, f64>,
     pub sources: Vec<Source>,
@@ -115,6 +120,29 @@ pub struct OperatorDefinition {
 }
 
 #[derive(Debug)]
+pub struct OptimizerGroup {
+    pub name: Name,
+    /// Whether it runs in its own right, and not only where another group applies it.
+    pub is_batch: bool,
+    /// Whether the batch runs once, and not until nothing changes.
+    pub once: bool,
+    /// Whether its rules see a node's inputs before the node.
+    pub upward: bool,
+    /// Whether the batch waits for a subquery to become a join.
+    pub late: bool,
+    pub applies: Vec<Applied>,
+    /// Positions in [`RuleSet::rules`].
+    pub rules: Vec<usize>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Applied {
+    /// A position in [`RuleSet::optimizer`].
+    Group(usize),
+    Subqueries,
+}
+
+#[derive(Debug)]
 pub struct Function {
     pub span: Span,
     pub frame: usize,
@@ -147,8 +175,6 @@ pub struct Rule {
     pub order: Option<u32>,
     /// How many groups are tried before its own.
     pub group_rank: usize,
-    /// Whether its optimizer batch runs once, and not until nothing changes.
-    pub once: bool,
     pub span: Span,
     pub doc: String,
     pub built_in: bool,

@@ -90,6 +90,10 @@ pub struct Group {
     pub is_optimizer: bool,
     pub order: Option<u32>,
     pub once: bool,
+    pub upward: bool,
+    pub late: bool,
+    /// The groups that run before its own rules.
+    pub applies: Vec<Word>,
     /// Guards that all its rules share.
     pub scope: Vec<Step>,
     pub rules: Vec<Rule>,

@@ -11,6 +11,7 @@
 //! | `proofs` | Nothing: it says what the files prove about one column |
 //! | `spark` | All of it again, as Spark does it |
 
+pub mod constraints;
 mod facts;
 mod fields;
 mod filter;

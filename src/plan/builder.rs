@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use super::{Expr, ExprId, Operator, Origin, Plan, Value};
+use super::expr::Flags;
+use super::{Expr, ExprId, Operator, Origin, Plan, Relation, Value};
 use crate::source::Problem;
 
 /// Whatever knows the declared operators and can work out a node's output.
@@ -65,6 +66,23 @@ pub trait Builder {
     fn try_map_children<E>(&self, plan: &Plan, map: impl FnMut(&Plan) -> Result<Plan, E>) -> Result<Plan, E> {
         let children: smallvec::SmallVec<[Plan; 2]> = plan.children().iter().map(map).collect::<Result<_, E>>()?;
         Ok(self.with_children(plan, &children))
+    }
+
+    /// The same plan and subqueries, with other facts about their tables.
+    fn map_relations(&self, plan: &Plan, map: &impl Fn(&Arc<Relation>) -> Arc<Relation>) -> Plan {
+        fn in_expr(expr: &Expr, in_plan: &impl Fn(&Plan) -> Plan) -> Expr {
+            if !expr.has(Flags::SUBQUERY) {
+                return expr.clone();
+            }
+            let rebuilt = expr.with_args(Vec::from_iter(expr.args().iter().map(|arg| in_expr(arg, in_plan))));
+            expr.as_subquery().map_or(rebuilt.clone(), |subquery| rebuilt.with_plan(in_plan(&subquery.plan)))
+        }
+        let in_plan = |plan: &Plan| self.map_relations(plan, map);
+        let field = |field: &Value| match field {
+            Value::Relation(relation) => map(relation).into(),
+            other => other.map_inputs(&mut { in_plan }).map_exprs(&mut |expr| in_expr(expr, &in_plan)),
+        };
+        self.assemble(plan.operator(), plan.fields().iter().map(field).collect(), plan.origin().clone())
     }
 
     /// Rewrites the children, then the node that holds them.

@@ -1,10 +1,11 @@
 //! The facts about a table that planning reads. None of them is a row, or a string taken from one.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::Name;
+use super::{Expr, Name, digest};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -131,9 +132,33 @@ pub struct DataFile {
     /// In a partitioned Hive table, the number of its partition.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<u32>,
+    /// Known only for a table that Plansmith has listed itself, and never stored.
+    #[serde(skip)]
+    pub listed: Option<Arc<Listed>>,
+}
+
+#[derive(Debug)]
+pub struct Listed {
+    pub path: String,
+    pub bytes: u64,
+    pub modified: i64,
+    /// A literal for each partition column.
+    pub partition: Vec<Expr>,
 }
 
 impl Relation {
+    /// Spark's size for a table whose size it does not know.
+    pub const UNKNOWN_SIZE: f64 = i64::MAX as f64;
+
+    /// What is left after pruning partitions. Spark then sizes a table of its catalog by those files.
+    pub fn with_only(&self, files: Vec<DataFile>) -> Self {
+        let listed = || files.iter().filter_map(|file| file.listed.as_ref());
+        let identity = listed().fold(u64::from(self.identity), |so_far, file| digest((so_far, &file.path))) as u32;
+        let size = if self.name.is_empty() { self.size } else { files.iter().map(|file| file.bytes as f64).sum() };
+        let identity = if files.len() == self.files.len() && size == self.size { self.identity } else { identity };
+        Self { identity, size, files, ..self.clone() }
+    }
+
     /// Whether a user may call it `table`: its name or a suffix of it, in any letter case.
     pub fn is_called(&self, table: &str) -> bool {
         let mut parts = self.name.rsplit('.');

@@ -62,6 +62,17 @@ pub fn normalize(text: &str) -> String {
     ID.replace_all(&mask_locations(text), renumber).lines().map(|line| format!("{}\n", line.trim_end())).collect()
 }
 
+/// Of a plan's text, only the tree of operators, with join types, build sides, kinds of exchange and tables.
+pub fn operator_tree(text: &str) -> String {
+    static KEPT: LazyLock<Regex> = LazyLock::new(|| {
+        let operator = r"^[ :+-]*(\*\(\d+\) )?(Exchange \w+|(File)?Scan \w+ [\w.]*|\w+)";
+        let join = r", (Inner|Cross|(Left|Right|Full)(Outer|Semi|Anti|Single)|ExistenceJoin|Build(Left|Right))\b| Build(Left|Right)\b";
+        Regex::new(&format!("{operator}|{join}")).expect("a valid pattern")
+    });
+    let kept = |line| KEPT.find_iter(line).map(|part| part.as_str()).collect::<String>() + "\n";
+    text.trim_end().lines().map(kept).collect()
+}
+
 fn mask_locations(text: &str) -> String {
     static LOCATION: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"(?m)Location: .*?(, [A-Z]\w+: |$)").expect("a valid pattern"));

@@ -97,6 +97,13 @@ pub fn field(whole: &Expr, position: usize) -> Option<Expr> {
     ))
 }
 
+/// `First`, `Last`, `Lag` or the like, passing over nulls.
+pub fn ignoring_nulls(call: &Expr) -> Expr {
+    let Some(function) = call.function() else { return call.clone() };
+    let prints = function.prints.replace(", false)", ", true)").into();
+    call.with_kind(Kind::Call(Arc::new(Function { prints, variant: 1, ..function.clone() })))
+}
+
 pub fn aggregate(function: &Expr, distinct: bool, filter: Option<&Expr>, result: ExprId) -> Expr {
     let args: Vec<Expr> = [function].into_iter().chain(filter).cloned().collect();
     let kind = Kind::Aggregate { mode: Mode::Complete, distinct, result };

@@ -5,11 +5,13 @@
 pub mod build;
 pub mod coercion;
 mod constant;
+mod fold;
 mod result;
 mod signature;
 
 pub use build::cast;
 pub use constant::Constant;
+pub use fold::evaluate;
 use signature::TABLE;
 pub use signature::{Family, Signature};
 

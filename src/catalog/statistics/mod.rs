@@ -22,9 +22,8 @@ use indexmap::IndexMap;
 pub use storage::{File, LocalFiles, Storage};
 use table::{Inquiry, Table};
 
-use crate::plan::expr::{Flags, Kind, Subquery};
 use crate::plan::file::PlanFile;
-use crate::plan::{Builder, Expr, Plan, Relation, Value};
+use crate::plan::{Builder, Plan, Relation};
 
 /// The most tables whose samples are held in memory.
 const HELD_TABLES: usize = 24;
@@ -59,7 +58,8 @@ impl Gatherer {
         storage: &mut impl Storage,
         files: impl Fn(&Relation) -> Vec<File>,
     ) -> Plan {
-        with_relations(plan, builder, &self.describe(plan, storage, files))
+        let described = self.describe(plan, storage, files);
+        builder.map_relations(plan, &|relation| replacement(relation, &described))
     }
 
     /// Adds statistics to a plan file. `listings` has the files of each of its relations.
@@ -118,22 +118,4 @@ fn stable_digest(value: impl Hash) -> u64 {
 
 fn replacement(relation: &Arc<Relation>, described: &Described) -> Arc<Relation> {
     described.iter().find(|(old, _)| Arc::ptr_eq(old, relation)).map_or(relation, |(_, new)| new).clone()
-}
-
-/// Statistics play no part in equality, so this cannot use the builder's shortcuts for what has not changed.
-fn with_relations(plan: &Plan, builder: &impl Builder, described: &Described) -> Plan {
-    fn in_expr(expr: &Expr, in_plan: &impl Fn(&Plan) -> Plan) -> Expr {
-        if !expr.has(Flags::SUBQUERY) {
-            return expr.clone();
-        }
-        let rebuilt = expr.with_args(Vec::from_iter(expr.args().iter().map(|arg| in_expr(arg, in_plan))));
-        let Some(subquery) = expr.as_subquery() else { return rebuilt };
-        rebuilt.with_kind(Kind::Subquery(Arc::new(Subquery { plan: in_plan(&subquery.plan), ..subquery.clone() })))
-    }
-    let in_plan = |plan: &Plan| with_relations(plan, builder, described);
-    let field = |field: &Value| match field {
-        Value::Relation(relation) => replacement(relation, described).into(),
-        other => other.map_inputs(&mut { in_plan }).map_exprs(&mut |expr| in_expr(expr, &in_plan)),
-    };
-    builder.assemble(plan.operator(), plan.fields().iter().map(field).collect(), plan.origin().clone())
 }

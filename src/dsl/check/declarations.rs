@@ -16,7 +16,8 @@ use crate::source::Problem;
 type Table<'a, T> = IndexMap<&'a str, T, FixedState>;
 
 /// Expression classes that are not calls, and so need no declaration.
-const EXPRESSION_KINDS: [&str; 9] = [
+const EXPRESSION_KINDS: [&str; 10] = [
+    crate::dsl::program::ANY_EXPRESSION,
     "Attribute",
     "Alias",
     "Literal",

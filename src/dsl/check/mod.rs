@@ -3,6 +3,7 @@
 mod call;
 mod declarations;
 mod operator;
+mod optimizer;
 mod pattern;
 mod rule;
 mod term;
@@ -40,6 +41,11 @@ pub fn check(units: &[Arc<Unit>], prices: BTreeMap<String, f64>) -> Result<RuleS
     let functions = declared.functions.values().map(|function| checker.function(function)).collect();
     let patterns = declared.patterns.values().map(|pattern| checker.named_pattern(pattern)).collect();
     let (rules, pins) = (checker.rules(units), checker.pins(units));
+    let groups = units.iter().flat_map(|unit| &unit.items).filter_map(|item| match item {
+        Item::Group(group) if group.is_optimizer => Some(group),
+        _ => None,
+    });
+    let optimizer = checker.optimizer(groups, &rules);
 
     let place = |problem: &Problem| problem.span().map(|span| (span.source.name.clone(), span.range.start));
     let problems = checker.problems.into_iter().unique_by(|problem| (place(problem), problem.message.clone()));
@@ -60,6 +66,7 @@ pub fn check(units: &[Arc<Unit>], prices: BTreeMap<String, f64>) -> Result<RuleS
         function_index,
         ..RuleSet::default()
     };
+    rule_set.optimizer = optimizer;
     rule_set.sources = units.iter().map(|unit| unit.source.clone()).collect();
     rule_set.rules_by_operator = rule::index_by_operator(&rule_set);
     Ok(rule_set)

@@ -75,8 +75,8 @@ impl Checker<'_> {
                 }
             }
             let rule = &mut rules[index].0;
-            let (order, once, first) = *groups.entry(rule.group.clone()).or_insert((rule.order, rule.once, index));
-            (rule.order, rule.once) = (order, once);
+            let (order, first) = *groups.entry(rule.group.clone()).or_insert((rule.order, index));
+            rule.order = order;
             keys.push((rule.kind, rule.order, first, place));
         }
         let mut rules =
@@ -101,7 +101,6 @@ impl Checker<'_> {
             kind,
             order: group.and_then(|group| group.order),
             group_rank: 0,
-            once: group.is_some_and(|group| group.once),
             span: rule.span.clone(),
             doc: documentation(&rule.name),
             built_in,

@@ -4,7 +4,7 @@ use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::rule::{Ask, Progress};
 use super::{Evaluator, Frame};
-use crate::dsl::program::Pattern;
+use crate::dsl::program::{ANY_EXPRESSION, Pattern};
 use crate::plan::Value;
 
 /// What to do with a match. It breaks when no more are wanted.
@@ -62,10 +62,14 @@ impl<'a> Evaluator<'a> {
             {
                 self.match_fields(fields, plan.fields(), frame, next)
             }
-            (Pattern::Expression(class, arguments), Value::Expr(expr)) if expr.class() == class => match **arguments {
-                Pattern::Any => next(frame),
-                _ => self.match_exactly(arguments, &expr.args().into(), frame, next),
-            },
+            (Pattern::Expression(class, arguments), Value::Expr(expr))
+                if expr.class() == class || class == ANY_EXPRESSION =>
+            {
+                match **arguments {
+                    Pattern::Any => next(frame),
+                    _ => self.match_exactly(arguments, &expr.args().into(), frame, next),
+                }
+            }
             (Pattern::Named(named, fields), _) => self.match_named(*named, fields, value, frame, next),
             (Pattern::Parts(fields), Value::List(items)) => self.match_fields(fields, items, frame, next),
             (Pattern::Parts(fields), _) => self.match_fields(fields, &value.items().collect::<Frame>(), frame, next),

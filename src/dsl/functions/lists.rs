@@ -30,6 +30,21 @@ functions!(
         items.into_iter().next()
     }
 
+    /// The item at a position counted from 0, if there is one.
+    fn item(_: &Context, items: Vec<T>, position: f64) -> Option<T> {
+        items.into_iter().nth(position as usize)
+    }
+
+    /// The items but the one at a position.
+    fn without_item(_: &Context, items: Vec<T>, position: f64) -> Vec<T> {
+        items.into_iter().enumerate().filter(|(own, _)| *own != position as usize).map(|(_, item)| item).collect()
+    }
+
+    /// The first `count` items, or all if there are fewer.
+    fn taken(_: &Context, items: Vec<T>, count: f64) -> Vec<T> {
+        items.into_iter().take(count as usize).collect()
+    }
+
     /// A list of the value, or an empty one if it is none.
     fn listed(_: &Context, value: Option<T>) -> Vec<T> {
         value.into_iter().collect()

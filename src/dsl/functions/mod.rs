@@ -3,6 +3,7 @@
 mod aggregates;
 mod buckets;
 mod builders;
+mod constants;
 mod convert;
 mod costs;
 mod estimates;
@@ -10,6 +11,7 @@ mod expressions;
 mod joins;
 mod lists;
 mod numbers;
+mod parts;
 mod plans;
 mod printing;
 mod proofs;
@@ -42,10 +44,12 @@ static BUILTINS: LazyLock<IndexMap<&'static str, Builtin, foldhash::fast::FixedS
         costs::builtins(),
         estimates::builtins(),
         builders::builtins(),
+        constants::builtins(),
         expressions::builtins(),
         joins::builtins(),
         lists::builtins(),
         numbers::builtins(),
+        parts::builtins(),
         plans::builtins(),
         aggregates::builtins(),
         buckets::builtins(),

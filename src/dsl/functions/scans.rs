@@ -135,7 +135,7 @@ fn definitions(columns: &[Expr]) -> HashMap<ExprId, &Expr> {
 
 fn is_cheap(expr: &Expr) -> bool {
     let extracts = ["GetStructField", "GetArrayStructFields", "GetArrayItem", "GetMapValue"].contains(&expr.class());
-    expr.is_attribute() || expr.as_literal().is_some() || extracts && expr.args().iter().all(is_cheap)
+    expr.is_attribute() || expr.is_constant() || extracts && expr.args().iter().all(is_cheap)
 }
 
 fn is_null_intolerant(expr: &Expr) -> bool {

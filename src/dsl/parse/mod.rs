@@ -146,6 +146,12 @@ impl Reader<'_> {
                 is_optimizer: keyword == Rule::kw_optimizer,
                 order: parts.after(Rule::kw_order).map(rank),
                 once: parts.take_if(Rule::kw_once).is_some(),
+                upward: parts.take_if(Rule::kw_upward).is_some(),
+                late: parts.take_if(Rule::kw_late).is_some(),
+                applies: parts
+                    .take_if(Rule::applies)
+                    .map(|list| self.words(list.into_inner().skip(1)))
+                    .unwrap_or_default(),
                 scope: parts.take_all(Rule::when).map(|step| self.step(step)).try_collect()?,
                 rules: parts.0.map(|rule| self.rule(rule)).try_collect()?,
             }),

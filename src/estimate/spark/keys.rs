@@ -25,6 +25,11 @@ impl SparkStatistics {
         (covers(&left, |pair| &pair.left), covers(&right, |pair| &pair.right))
     }
 
+    pub fn is_unique_on(&self, plan: &Plan, keys: &[Expr]) -> bool {
+        let keys = AttributeSet::of(keys);
+        self.distinct_keys(plan).iter().any(|unique| unique.is_subset(&keys))
+    }
+
     fn distinct_keys(&self, plan: &Plan) -> DistinctKeys {
         let Some(child) = plan.children().first() else { return Vec::new() };
         self.keys.of(plan, || match plan.name() {

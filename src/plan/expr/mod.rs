@@ -215,6 +215,13 @@ impl Expr {
         literal.stored.map(|stored| stored as f64).or_else(written)
     }
 
+    /// Spark's `foldable`: whether it has the same value for every row.
+    pub fn is_constant(&self) -> bool {
+        let varies =
+            Flags::ATTRIBUTE | Flags::AGGREGATE | Flags::SUBQUERY | Flags::NONDETERMINISTIC | Flags::ORDER_SENSITIVE;
+        !self.has(varies) && self.walk().all(|part| part.class() != "WindowExpression")
+    }
+
     pub fn is_attribute(&self) -> bool {
         matches!(self.kind(), Kind::Attribute { .. })
     }
@@ -259,6 +266,13 @@ impl Expr {
 
     pub fn with_kind(&self, kind: Kind) -> Expr {
         Self::captured(kind, self.args().into(), self.data_type().clone(), self.nullable(), self.handle())
+    }
+
+    /// A subquery with another plan. Anything else stays as it is.
+    pub fn with_plan(&self, plan: Plan) -> Expr {
+        let replanned =
+            |subquery: &Subquery| self.with_kind(Kind::Subquery(Arc::new(Subquery { plan, ..subquery.clone() })));
+        self.as_subquery().map_or_else(|| self.clone(), replanned)
     }
 
     /// The same operation on other arguments of the same types.

@@ -130,6 +130,25 @@ impl PlanFile {
     }
 }
 
+/// Reads a RON file that has a `version`. `kind` is what to call it in a message.
+pub fn parse_versioned<T: serde::de::DeserializeOwned>(source: &Source, kind: &str, newest: u32) -> Result<T, Problem> {
+    #[derive(Deserialize)]
+    struct Header {
+        version: u32,
+    }
+
+    if let Some(Header { version }) =
+        ron_options().from_str(&source.text).ok().filter(|header: &Header| header.version > newest)
+    {
+        let place = source.text.find("version").unwrap_or_default();
+        let message = format!("this {kind} has format version {version}; the newest known is {newest}");
+        return Err(Problem::at(&source.span(place..place), message).help("upgrade Plansmith"));
+    }
+    ron_options().from_str(&source.text).map_err(|error| {
+        Problem::at(&source.at(error.span.end.line, error.span.end.col), format!("not a valid {kind}: {}", error.code))
+    })
+}
+
 /// The dialect of every RON file that Plansmith reads or writes.
 pub fn ron_options() -> ron::Options {
     ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME)

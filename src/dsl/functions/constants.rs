@@ -1,0 +1,126 @@
+//! Functions on constants and nulls, and on what is known of a plan's rows.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::functions;
+use crate::catalog::functions::{build, evaluate};
+use crate::estimate::constraints;
+use crate::plan::expr::Flags;
+use crate::plan::relation::DataFile;
+use crate::plan::{Builder, Expr, Exprs, Plan, Relation, Value, digest};
+
+functions!(
+    /// An expression's value as a literal, if it can be worked out while planning.
+    fn folded(_: &Context, expr: &Expr) -> Option<Expr> {
+        // Only a literal can settle a call that has other arguments too.
+        let hopeful = !expr.has(Flags::ATTRIBUTE) || expr.args().iter().any(|arg| arg.as_literal().is_some());
+        hopeful.then(|| evaluate(expr, &|_| None)).flatten()
+    }
+
+    /// Whether an expression has the same value for every row, even one that cannot be worked out here.
+    fn is_constant(_: &Context, expr: &Expr) -> bool {
+        expr.is_constant()
+    }
+
+    /// Whether an expression is a constant null.
+    fn is_null(_: &Context, expr: &Expr) -> bool {
+        evaluate(expr, &|_| None).is_some_and(|value| value.literal_text().is_none())
+    }
+
+    /// Whether an expression can be null.
+    fn is_nullable(_: &Context, expr: &Expr) -> bool {
+        expr.nullable()
+    }
+
+    /// Whether a condition fails when every column that it reads is null.
+    fn rejects_nulls(_: &Context, condition: &Expr) -> bool {
+        let answer = evaluate(condition, &|column| Some(Expr::null(column.data_type().clone())));
+        answer.is_some_and(|answer| answer != Expr::boolean(true))
+    }
+
+    /// The value of a numeric literal.
+    fn number_in(_: &Context, literal: &Expr) -> Option<f64> {
+        literal.as_number()
+    }
+
+    /// Whether every value of one expression's numeric type is a value of the other's.
+    fn widens(_: &Context, narrow: &Expr, wide: &Expr) -> bool {
+        build::widens(narrow.data_type(), wide.data_type())
+    }
+
+    /// These keys, with one form for each zero and NaN.
+    fn normalized(cx: &Context, keys: &[Expr]) -> Exprs {
+        keys.iter().map(|key| key.with_normalized_floats(&mut || cx.stable_id(("element", key)))).collect()
+    }
+
+    /// The text between the `%` signs of a `LIKE` pattern; nothing if the pattern holds `_` or an escape.
+    fn like_pieces(_: &Context, pattern: &Expr) -> Vec<String> {
+        let plain = pattern.literal_text().filter(|text| !text.contains(['_', '\\']));
+        plain.into_iter().flat_map(|text| text.split('%')).map(str::to_owned).collect()
+    }
+
+    /// Literals in the order in which Spark prints a set of them.
+    fn in_text_order(_: &Context, literals: &[Expr]) -> Exprs {
+        literals.iter().sorted_by_key(|literal| literal.literal_text().unwrap_or("null")).cloned().collect()
+    }
+
+    /// `First`, `Last`, `Lag` or the like, passing over nulls.
+    fn ignoring_nulls(_: &Context, call: &Expr) -> Expr {
+        build::ignoring_nulls(call)
+    }
+
+    /// Whether a window's frame counts rows, and not values of the sort key.
+    fn counts_rows(_: &Context, frame: &Expr) -> bool {
+        frame.function().is_some_and(|function| function.prints.contains("RowFrame"))
+    }
+
+    /// Spark's `constraints`: conditions that it knows every row of a logical plan to meet.
+    fn constraints(cx: &Context, plan: &Plan) -> Exprs {
+        cx.constraints.of(plan)
+    }
+
+    /// These conditions, with what follows from their equalities, and that the columns they test are not null.
+    fn with_consequences(_: &Context, conditions: &[Expr]) -> Vec<Expr> {
+        constraints::with_consequences(conditions.iter().cloned())
+    }
+
+    /// The aliases of constants among the columns that a logical plan puts out.
+    fn constant_columns(cx: &Context, plan: &Plan) -> Exprs {
+        cx.constraints.constants(plan)
+    }
+
+    /// Whether Spark knows that no two rows of a logical plan have the same keys.
+    fn is_unique_on(cx: &Context, plan: &Plan, keys: &[Expr]) -> bool {
+        cx.spark.is_unique_on(plan, keys)
+    }
+
+    /// The facts about rows that the query writes out.
+    fn local_relation(_: &Context, columns: &[Expr], rows: Vec<&[Expr]>) -> Arc<Relation> {
+        let width: u32 = columns.iter().map(|column| column.data_type().default_size()).sum();
+        Arc::new(Relation {
+            identity: digest(&rows) as u32,
+            size: rows.len() as f64 * f64::from(8 + width),
+            ..Relation::default()
+        })
+    }
+
+    /// A file relation without the partitions that fail these conditions. One whose files are not known stays as it is.
+    fn with_partitions(cx: &Context, leaf: &Plan, conditions: &[Expr]) -> Plan {
+        let Some(whole) = leaf.relation().filter(|whole| whole.files.iter().any(|file| file.listed.is_some())) else {
+            return leaf.clone();
+        };
+        let keys = super::scans::partition_columns(cx, leaf);
+        let passes = |file: &&DataFile| {
+            let value = |column: &Expr| {
+                file.listed.as_ref()?.partition.get(keys.iter().position(|key| key.id() == column.id())?).cloned()
+            };
+            conditions
+                .iter()
+                .all(|condition| evaluate(condition, &value).is_none_or(|answer| answer.literal_text() == Some("true")))
+        };
+        let kept = whole.files.iter().filter(passes).cloned().collect();
+        cx.with_field(leaf, "relation", Value::Relation(Arc::new(whole.with_only(kept))))
+    }
+);

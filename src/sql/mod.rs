@@ -1,0 +1,48 @@
+//! From SQL text to the optimized logical plan that a capture would hold, with no JVM.
+
+mod optimizer;
+mod parse;
+mod resolve;
+
+use itertools::Itertools;
+use optimizer::Optimizer;
+
+use crate::catalog::scale::Scale;
+use crate::catalog::tables::Catalog;
+use crate::dsl::Context;
+use crate::plan::{AttributeSet, Plan};
+use crate::source::{Problem, Span};
+
+/// A statement's optimized plan, and what its author should know about it.
+pub fn plan(cx: &Context, catalog: &Catalog, scale: &Scale, statement: &Span) -> Result<(Plan, Vec<String>), Problem> {
+    let start = statement.source.span(statement.range.start..statement.range.start);
+    if cx.settings.flag("spark.sql.cbo.enabled") && cx.settings.flag("spark.sql.cbo.joinReorder.enabled") {
+        return Err(Problem::outside_subset("Spark's cost-based join reordering").located(&start));
+    }
+    let (resolved, mut notes) = resolve::statement(cx, catalog, scale, statement)?;
+    let optimizer = Optimizer::new(cx);
+    let optimized = optimizer.optimize(&resolved)?;
+    let unsettled = optimizer.unsettled.take().into_iter();
+    notes.extend(unsettled.map(|batch| format!("the optimizer's batch {batch} never settled, and was stopped")));
+    match left_over(cx, &optimized) {
+        Some(problem) => Err(problem.located(&start)),
+        None => Ok((optimized, notes.into_iter().unique().collect())),
+    }
+}
+
+/// Something that the optimizer should have rewritten, and that no strategy can plan.
+fn left_over(cx: &Context, plan: &Plan) -> Option<Problem> {
+    plan.walk().find_map(|node| {
+        let known: AttributeSet = node.children().iter().chain([node]).flat_map(|plan| plan.columns().iter()).collect();
+        let reads_outer = !node.expressions().iter().all(|expr| expr.reads_only(&known));
+        match node.name() {
+            "SubqueryRoot" => Some(Problem::outside_subset("a correlated, IN or EXISTS subquery in this position")),
+            _ if reads_outer => Some(Problem::outside_subset("this use of an outer query's column in a subquery")),
+            name if cx.rules.definition(node).span.source.name.starts_with("rules/optimizer/") => Some(
+                Problem::new(format!("the optimizer's rules left a {name} in the plan"))
+                    .help("is one of them disabled?"),
+            ),
+            _ => node.subqueries().iter().find_map(|subquery| left_over(cx, &subquery.plan)),
+        }
+    })
+}

@@ -1,0 +1,303 @@
+//! The `FROM` clause: joins, subqueries and lateral views.
+
+use itertools::Itertools;
+use sqlparser::ast::{self, JoinConstraint, JoinOperator, Spanned, TableFactor};
+
+use super::hints::Hints;
+use super::scope::{Column, Names, Rows, Scope};
+use super::{At, Resolved, Resolver, dotted, name_of, node, parts};
+use crate::catalog::functions::{self, Family};
+use crate::plan::{AttributeSet, Builder, DataType, Expr, JoinType, Name, Plan};
+
+impl Resolver<'_> {
+    /// As in Spark, a comma binds as tightly as `JOIN`.
+    pub(super) fn from(self, tables: &[ast::TableWithJoins], hints: &Hints) -> Resolved<Rows> {
+        let mut so_far: Option<Rows> = None;
+        let mut resolver = self;
+        for ast::TableWithJoins { relation, joins } in tables {
+            resolver = resolver.deeper(1)?;
+            let mut rows = match so_far {
+                Some(left) => resolver.join(left, relation, JoinType::Inner, &JoinConstraint::None, hints)?,
+                None => resolver.factor(relation, hints)?,
+            };
+            for join in joins {
+                let (join_type, constraint) = self.join_type(join)?;
+                resolver = resolver.deeper(rows.plan.output().len() / 16)?;
+                rows = resolver.join(rows, &join.relation, join_type, constraint, hints)?;
+            }
+            so_far = Some(rows);
+        }
+        so_far.map_or_else(|| Ok(Rows::named(self.cx.build("OneRowRelation", [])?, "")), Ok)
+    }
+
+    fn join_type(self, join: &ast::Join) -> Resolved<(JoinType, &JoinConstraint)> {
+        use JoinOperator::*;
+        let ast::Join { relation: _, global, join_operator } = join;
+        self.refuse(join, [(*global, "GLOBAL JOIN")])?;
+        Ok(match join_operator {
+            Join(on) | Inner(on) => (JoinType::Inner, on),
+            CrossJoin(on) => (JoinType::Cross, on),
+            Left(on) | LeftOuter(on) => (JoinType::LeftOuter, on),
+            Right(on) | RightOuter(on) => (JoinType::RightOuter, on),
+            FullOuter(on) => (JoinType::FullOuter, on),
+            Semi(on) | LeftSemi(on) => (JoinType::LeftSemi, on),
+            Anti(on) | LeftAnti(on) => (JoinType::LeftAnti, on),
+            RightSemi(_) | RightAnti(_) => return Err(self.unsupported(join, "a right semi or anti join")),
+            AsOf { .. } => return Err(self.unsupported(join, "ASOF JOIN")),
+            CrossApply | OuterApply | StraightJoin(_) | ArrayJoin | LeftArrayJoin | InnerArrayJoin => {
+                return Err(self.unsupported(join, "this kind of join"));
+            }
+        })
+    }
+
+    fn join(
+        self,
+        left: Rows,
+        factor: &TableFactor,
+        kind: JoinType,
+        on: &JoinConstraint,
+        hints: &Hints,
+    ) -> Resolved<Rows> {
+        if let TableFactor::Function { lateral: true, name, args, with_ordinality: false, alias } = factor
+            && kind.is_inner()
+            && *on == JoinConstraint::None
+        {
+            return self.table_function(left, name, args, alias.as_ref());
+        }
+        let mut right = self.factor(factor, hints)?;
+        let shared: Vec<ast::Ident> = match on {
+            JoinConstraint::Using(names) => names.iter().flat_map(parts).collect(),
+            JoinConstraint::Natural => left
+                .scope
+                .visible()
+                .map(name_of)
+                .filter(|name| right.scope.has(name))
+                .map(|name| name.as_str().into())
+                .collect(),
+            JoinConstraint::On(_) | JoinConstraint::None => Vec::new(),
+            JoinConstraint::UsingAlias(..) => return Err(self.unsupported(factor, "an alias for USING")),
+        };
+        let key = |name: &ast::Ident| {
+            let side = |rows: &Rows| {
+                Resolver { outer: None, ..self }.column(std::slice::from_ref(name), Names::of(&rows.scope))
+            };
+            Ok((side(&left)?, side(&right)?))
+        };
+        let keys = shared.iter().map(key).collect::<Resolved<Vec<_>>>()?;
+        let Rows { plan: left, mut scope } = left;
+        let left_scope = matches!(kind, JoinType::LeftSemi | JoinType::LeftAnti).then(|| scope.clone());
+        let left_width = scope.columns().len();
+        scope.extend(std::mem::take(&mut right.scope).into_columns());
+        let condition = match on {
+            JoinConstraint::On(condition) => {
+                Some(self.condition(condition, Names::of(&scope), "a join's condition")?)
+            }
+            _ => Expr::all(
+                keys.iter()
+                    .map(|(left, right)| self.call("=", vec![left.clone(), right.clone()], factor))
+                    .collect::<Resolved<Vec<_>>>()?,
+            ),
+        };
+        let plan = node!(self, Join { left: left, right: right.plan, type: kind, condition: condition })?;
+        let mut scope = left_scope.unwrap_or(scope);
+        match kind {
+            JoinType::LeftOuter => scope.make_nullable(left_width..),
+            JoinType::RightOuter => scope.make_nullable(..left_width),
+            JoinType::FullOuter => scope.make_nullable(..),
+            _ => {}
+        }
+        if keys.is_empty() {
+            Ok(Rows { plan, scope })
+        } else {
+            self.merge_keys(Rows { plan, scope }, kind, &keys, factor)
+        }
+    }
+
+    /// `USING` puts out each pair of keys as one column, before the others.
+    fn merge_keys(self, joined: Rows, kind: JoinType, keys: &[(Expr, Expr)], at: &dyn Spanned) -> Resolved<Rows> {
+        let mut rest = joined.scope.into_columns();
+        let mut merged = Vec::new();
+        for (left, right) in keys {
+            let kept = if kind == JoinType::RightOuter { right } else { left };
+            merged.push(match rest.iter().position(|column| column.attribute.id() == kept.id()) {
+                Some(position) if kind != JoinType::FullOuter => rest.remove(position),
+                _ => {
+                    let either =
+                        self.call("coalesce", vec![left.with_nullable(true), right.with_nullable(true)], at)?;
+                    Column { table: Name::new(), attribute: self.named(&either, name_of(left)), hidden: false }
+                }
+            });
+        }
+        let keys = AttributeSet::of(keys.iter().flat_map(|(left, right)| [left, right]));
+        rest.iter_mut().for_each(|column| column.hidden |= keys.holds(&column.attribute));
+        let columns = merged.into_iter().chain(rest).sorted_by_key(|column| column.hidden).collect_vec();
+        let plan = node!(
+            self,
+            Project {
+                columns: columns.iter().map(|column| column.attribute.clone()).collect_vec(),
+                child: joined.plan
+            }
+        )?;
+        let read = |column: Column| Column { attribute: column.attribute.to_attribute(), ..column };
+        Ok(Rows { plan, scope: columns.into_iter().map(read).collect() })
+    }
+
+    fn factor(self, factor: &TableFactor, hints: &Hints) -> Resolved<Rows> {
+        let (plan, alias, name, sample) = match factor {
+            TableFactor::Table {
+                name,
+                alias,
+                args,
+                with_hints,
+                version,
+                with_ordinality,
+                partitions,
+                json_path,
+                sample,
+                index_directives,
+                inheritance,
+            } => {
+                let foreign =
+                    *with_ordinality || json_path.is_some() || inheritance.is_some() || !index_directives.is_empty();
+                let options = !with_hints.is_empty()
+                    || !partitions.is_empty()
+                    || args.as_ref().is_some_and(|args| args.settings.is_some());
+                self.refuse(
+                    factor,
+                    [(version.is_some(), "time travel"), (foreign || options, "this option on a table")],
+                )?;
+                match args {
+                    Some(args) => return self.table_function(self.from(&[], hints)?, name, &args.args, alias.as_ref()),
+                    None => (self.table(&parts(name))?, alias, dotted(&parts(name)), sample),
+                }
+            }
+            TableFactor::Derived { lateral: false, subquery, alias, sample } => {
+                (self.query(subquery)?, alias, String::new(), sample)
+            }
+            TableFactor::NestedJoin { table_with_joins, alias } => {
+                let rows = self.from(std::slice::from_ref(table_with_joins), hints)?;
+                match alias {
+                    Some(_) => {
+                        (self.project(rows.scope.visible().cloned().collect(), rows.plan)?, alias, String::new(), &None)
+                    }
+                    None => return Ok(rows),
+                }
+            }
+            TableFactor::Derived { lateral: true, .. } => return Err(self.unsupported(factor, "a LATERAL subquery")),
+            TableFactor::Pivot { .. } => return Err(self.unsupported(factor, "PIVOT")),
+            TableFactor::Unpivot { .. } | TableFactor::UnpivotExpr { .. } => {
+                return Err(self.unsupported(factor, "UNPIVOT"));
+            }
+            TableFactor::MatchRecognize { .. } => return Err(self.unsupported(factor, "MATCH_RECOGNIZE")),
+            _ => return Err(self.unsupported(factor, "this table function")),
+        };
+        self.refuse(factor, [(sample.is_some(), "TABLESAMPLE")])?;
+        let qualified = format!("spark_catalog.{}", self.catalog.qualified(&name));
+        let rows = self.aliased(plan, alias.as_ref(), &qualified)?;
+        let called = alias.as_ref().map_or(name.as_str(), |alias| &alias.name.value);
+        Ok(Rows { plan: self.hinted_join(rows.plan, Some(called), hints)?, scope: rows.scope })
+    }
+
+    /// Gives a plan's columns the names in its alias.
+    pub(super) fn aliased(self, plan: Plan, alias: Option<&ast::TableAlias>, otherwise: &str) -> Resolved<Rows> {
+        let Some(ast::TableAlias { explicit: _, name, columns, at }) = alias else {
+            return Ok(Rows::named(plan, otherwise));
+        };
+        self.refuse(
+            &At(name),
+            [(at.is_some() || columns.iter().any(|column| column.data_type.is_some()), "this form of alias")],
+        )?;
+        let names = columns.iter().map(|column| Name::from(&column.name.value)).collect_vec();
+        Ok(Rows::named(self.renamed(plan, &names, &At(name))?, &name.value))
+    }
+
+    /// With no names, the columns keep their own.
+    pub(super) fn renamed(self, plan: Plan, names: &[Name], at: &dyn Spanned) -> Resolved<Plan> {
+        match names.len() {
+            0 => Ok(plan),
+            count if count != plan.output().len() => {
+                Err(self.problem(at, format!("there are {count} names for {} columns", plan.output().len())))
+            }
+            _ => self.project(
+                plan.output().iter().zip(names).map(|(column, name)| self.named(column, name)).collect(),
+                plan,
+            ),
+        }
+    }
+
+    fn table_function(
+        self,
+        input: Rows,
+        name: &ast::ObjectName,
+        args: &[ast::FunctionArg],
+        alias: Option<&ast::TableAlias>,
+    ) -> Resolved<Rows> {
+        let (function, args) = (dotted(&parts(name)).to_lowercase(), self.plain_arguments(args, name)?);
+        if function == "range" && input.plan.is("OneRowRelation") {
+            return self.aliased(self.range(&args, name)?, alias, "");
+        }
+        let (function, outer) =
+            function.strip_suffix("_outer").map_or((function.as_str(), false), |plain| (plain, true));
+        let is_generator =
+            functions::named(function).first().is_some_and(|signature| signature.family == Family::Generator);
+        self.refuse(name, [(!is_generator, &format!("the table function {function}"))])?;
+        let args = args.into_iter().map(|arg| self.expression(arg, Names::of(&input.scope))).try_collect()?;
+        let names = alias.iter().flat_map(|alias| &alias.columns).map(|column| column.name.clone()).collect_vec();
+        let table = alias.map_or("", |alias| &alias.name.value);
+        Ok(self.generate(input, self.call(function, args, name)?, outer, (table, &names), name)?.0)
+    }
+
+    pub(super) fn lateral_view(self, input: Rows, view: &ast::LateralView) -> Resolved<Rows> {
+        let ast::LateralView { lateral_view: call, lateral_view_name, lateral_col_alias, outer } = view;
+        let (generator, outer_call) = self
+            .generator(call, Names::of(&input.scope))?
+            .ok_or_else(|| self.unsupported(call, "LATERAL VIEW of this function"))?;
+        Ok(self
+            .generate(
+                input,
+                generator,
+                *outer || outer_call,
+                (&dotted(&parts(lateral_view_name)), lateral_col_alias),
+                call,
+            )?
+            .0)
+    }
+
+    /// The input beside the rows that a generator makes of it, and the columns that it adds.
+    pub(super) fn generate(
+        self,
+        input: Rows,
+        generator: Expr,
+        outer: bool,
+        (table, names): (&str, &[ast::Ident]),
+        at: &dyn Spanned,
+    ) -> Resolved<(Rows, Vec<Expr>)> {
+        let DataType::Struct(fields) = generator.data_type().clone() else {
+            return Err(self.problem(at, "this must make rows of structs"));
+        };
+        if !names.is_empty() && names.len() != fields.len() {
+            return Err(self.problem(at, format!("there are {} names for {} columns", names.len(), fields.len())));
+        }
+        let generated = fields.iter().enumerate().map(|(position, field)| {
+            let name = names.get(position).map_or(field.name.clone(), |name| name.value.as_str().into());
+            Expr::attribute(
+                self.cx.fresh_id(),
+                name,
+                field.data_type.clone(),
+                outer || !["pos", "key"].contains(&field.name.as_str()),
+            )
+        });
+        let (generated, kept) = (generated.collect_vec(), input.plan.output().clone());
+        let plan = node!(
+            self,
+            Generate { generator: generator, kept: kept, outer: outer, generated: &generated[..], child: input.plan }
+        )?;
+        let mut scope: Scope = input.scope;
+        scope.extend(generated.iter().map(|attribute| Column {
+            table: table.into(),
+            attribute: attribute.clone(),
+            hidden: false,
+        }));
+        Ok((Rows { plan, scope }, generated))
+    }
+}

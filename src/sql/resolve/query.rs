@@ -1,0 +1,215 @@
+//! A whole query: its CTEs, set operations, `VALUES`, order and limits.
+
+use std::cell::Cell;
+
+use itertools::Itertools;
+use sqlparser::ast::{self, SetExpr, SetOperator, SetQuantifier, Spanned};
+
+use super::scope::{Names, Rows, Scope};
+use super::{At, Resolved, Resolver, name_of, node};
+use crate::catalog::functions::{self, cast, coercion};
+use crate::plan::expr::Flags;
+use crate::plan::{Builder, DataType, Expr, Plan};
+
+/// The CTEs in scope, each with the number of its uses so far: some of one `WITH`, and those around it.
+pub(super) struct Ctes<'a> {
+    definitions: &'a [(&'a ast::Cte, Cell<usize>)],
+    around: Option<&'a Ctes<'a>>,
+}
+
+impl Resolver<'_> {
+    pub(super) fn query(self, query: &ast::Query) -> Resolved<Plan> {
+        let ast::Query {
+            with,
+            body,
+            order_by,
+            limit_clause,
+            fetch,
+            locks,
+            for_clause,
+            settings,
+            format_clause,
+            pipe_operators,
+        } = query;
+        let foreign = !locks.is_empty() || for_clause.is_some() || settings.is_some() || format_clause.is_some();
+        let recursive = with.as_ref().is_some_and(|with| with.recursive);
+        let absent = [
+            (recursive, "WITH RECURSIVE"),
+            (fetch.is_some(), "FETCH"),
+            (!pipe_operators.is_empty(), "the pipe operator |>"),
+            (foreign, "a FOR clause"),
+        ];
+        self.refuse(query, absent)?;
+        let definitions = with.iter().flat_map(|with| &with.cte_tables).map(|cte| (cte, Cell::new(0))).collect_vec();
+        let ctes = Ctes { definitions: &definitions, around: self.ctes };
+        let resolver = Resolver { ctes: Some(&ctes), ..self.deeper(1)? };
+        let sorted = match &**body {
+            SetExpr::Select(select) => resolver.select(select, order_by.as_ref())?,
+            other => resolver.sorted(resolver.body(other)?, order_by.as_ref())?,
+        };
+        // Spark checks a CTE even if nothing reads it.
+        for position in (0..definitions.len()).rev().filter(|position| definitions[*position].1.get() == 0) {
+            resolver.inline(&ctes, position)?;
+        }
+        resolver.limited(sorted, limit_clause.as_ref())
+    }
+
+    /// The CTE of this name, resolved afresh so that each use has columns of its own.
+    pub(super) fn cte(self, name: &str) -> Option<Resolved<Plan>> {
+        std::iter::successors(self.ctes, |ctes| ctes.around).find_map(|ctes| {
+            let position =
+                ctes.definitions.iter().rposition(|(cte, _)| cte.alias.name.value.eq_ignore_ascii_case(name))?;
+            Some(self.inline(ctes, position))
+        })
+    }
+
+    pub(super) fn cte_names(&self) -> impl Iterator<Item = &str> {
+        let definitions = std::iter::successors(self.ctes, |ctes| ctes.around).flat_map(|ctes| ctes.definitions);
+        definitions.map(|(cte, _)| cte.alias.name.value.as_str())
+    }
+
+    fn inline(self, ctes: &Ctes, position: usize) -> Resolved<Plan> {
+        let (ast::Cte { alias, query, from, materialized, closing_paren_token: _ }, uses) = &ctes.definitions[position];
+        self.refuse(&At(&alias.name), [(from.is_some() || materialized.is_some(), "a MATERIALIZED CTE")])?;
+        let earlier = Ctes { definitions: &ctes.definitions[..position], around: ctes.around };
+        let plan = Resolver { ctes: Some(&earlier), ..self }.query(query)?;
+        uses.set(uses.get() + 1);
+        let shared = uses.get() > 1 && plan.flags().contains(Flags::NONDETERMINISTIC);
+        self.refuse(&At(&alias.name), [(shared, "a nondeterministic CTE that is read twice")])?;
+        Ok(self.aliased(plan, Some(alias), "")?.plan)
+    }
+
+    fn body(self, body: &SetExpr) -> Resolved<Plan> {
+        match body {
+            SetExpr::Select(select) => self.select(select, None),
+            SetExpr::Query(query) => self.query(query),
+            SetExpr::Values(values) => self.values(values),
+            SetExpr::Insert(statement) => self.statement(statement),
+            SetExpr::SetOperation { left, op, set_quantifier, right } => {
+                self.deeper(1)?.set_operation(left, *op, *set_quantifier, right)
+            }
+            SetExpr::Table(_) => Err(self.unsupported(body, "TABLE as a query")),
+            SetExpr::Update(_) | SetExpr::Delete(_) | SetExpr::Merge(_) => {
+                Err(self.unsupported(body, "UPDATE, DELETE or MERGE"))
+            }
+        }
+    }
+
+    fn set_operation(
+        self,
+        mut left: &SetExpr,
+        operator: SetOperator,
+        quantifier: SetQuantifier,
+        right: &SetExpr,
+    ) -> Resolved<Plan> {
+        let all = match quantifier {
+            SetQuantifier::All => true,
+            SetQuantifier::Distinct | SetQuantifier::None => false,
+            by_name => return Err(self.unsupported(right, format!("{operator} {by_name}"))),
+        };
+        // A chain of unions becomes one node at once, so that a long one takes linear time.
+        let mut operands = vec![right];
+        while let SetExpr::SetOperation { left: earlier, op: SetOperator::Union, set_quantifier, right } = left
+            && (operator, quantifier) == (SetOperator::Union, *set_quantifier)
+        {
+            operands.push(right);
+            left = earlier;
+        }
+        operands.push(left);
+        let operands = operands
+            .into_iter()
+            .rev()
+            .map(|operand| Ok((self.body(operand)?, operand)))
+            .collect::<Resolved<Vec<_>>>()?;
+        let types = self
+            .common_types(&operands.iter().map(|(plan, at)| (&plan.output()[..], *at as &dyn Spanned)).collect_vec())?;
+        let widened = |(plan, _): (Plan, _)| {
+            let column = |(column, to): (&Expr, &DataType)| self.named(&cast(column, to), name_of(column));
+            self.project(plan.output().iter().zip(&types).map(column).collect(), plan)
+        };
+        let inputs: Vec<Plan> = operands.into_iter().map(widened).try_collect()?;
+        match operator {
+            SetOperator::Union if all => node!(self, Union { children: inputs }),
+            SetOperator::Union => node!(self, Distinct { child: node!(self, Union { children: inputs })? }),
+            SetOperator::Intersect => {
+                node!(self, Intersect { left: inputs[0].clone(), right: inputs[1].clone(), all: all })
+            }
+            SetOperator::Except | SetOperator::Minus => {
+                node!(self, Except { left: inputs[0].clone(), right: inputs[1].clone(), all: all })
+            }
+        }
+    }
+
+    /// The type of each column, where rows from several places meet.
+    pub(super) fn common_types(self, rows: &[(&[Expr], &dyn Spanned)]) -> Resolved<Vec<DataType>> {
+        let mut types = vec![DataType::Null; rows.first().map_or(0, |(row, _)| row.len())];
+        let ansi = self.ansi();
+        for (row, at) in rows {
+            if row.len() != types.len() {
+                return Err(
+                    self.problem(*at, format!("this has {} columns, where {} are needed", row.len(), types.len()))
+                );
+            }
+            for (so_far, next) in types.iter_mut().zip(row.iter().map(Expr::data_type)) {
+                let mismatch = || self.problem(*at, format!("a column cannot be both {so_far} and {next}"));
+                *so_far = coercion::widest([&*so_far, next], ansi).ok_or_else(mismatch)?;
+            }
+        }
+        Ok(types)
+    }
+
+    fn values(self, values: &ast::Values) -> Resolved<Plan> {
+        let ast::Values { explicit_row: _, value_keyword: _, rows } = values;
+        let nothing = Scope::default();
+        let row = |row: &ast::Parens<Vec<ast::Expr>>| self.expressions(&row.content, Names::of(&nothing));
+        let rows: Vec<Vec<Expr>> = rows.iter().map(row).try_collect()?;
+        let types = self.common_types(&rows.iter().map(|row| (&row[..], values as &dyn Spanned)).collect_vec())?;
+        let rows = rows
+            .iter()
+            .map(|row| row.iter().zip(&types).map(|(value, to)| cast(value, to)).collect_vec())
+            .collect_vec();
+        let column = |(position, data_type): (usize, DataType)| {
+            let nullable = rows.iter().any(|row| row[position].nullable());
+            Expr::attribute(self.cx.fresh_id(), format!("col{}", position + 1), data_type, nullable)
+        };
+        node!(self, Values { output: types.into_iter().enumerate().map(column).collect_vec(), rows: rows })
+    }
+
+    fn sorted(self, plan: Plan, order_by: Option<&ast::OrderBy>) -> Resolved<Plan> {
+        let Some(order_by) = order_by else { return Ok(plan) };
+        let Rows { plan, scope } = Rows::named(plan, "");
+        let order = self.order_by(order_by, plan.output(), Names::of(&scope))?;
+        self.refuse_misplaced(&order, order_by, "the ORDER BY of a set operation")?;
+        node!(self, Sort { order: order, global: true, child: plan })
+    }
+
+    fn limited(self, mut plan: Plan, clause: Option<&ast::LimitClause>) -> Resolved<Plan> {
+        let (limit, offset) = match clause {
+            None => return Ok(plan),
+            Some(ast::LimitClause::LimitOffset { limit, offset, limit_by }) if limit_by.is_empty() => (limit, offset),
+            Some(other) => return Err(self.unsupported(other, "this form of LIMIT")),
+        };
+        if let Some(ast::Offset { value, rows: _ }) = offset {
+            plan = node!(self, Offset { offset: self.count(value)?, child: plan })?;
+        }
+        limit.as_ref().map_or(Ok(plan.clone()), |limit| self.limit(self.count(limit)?, plan))
+    }
+
+    pub(super) fn limit(self, limit: f64, child: Plan) -> Resolved<Plan> {
+        node!(self, GlobalLimit { limit: limit, child: node!(self, LocalLimit { limit: limit, child: child })? })
+    }
+
+    /// The value of an expression that reads no column.
+    pub(super) fn constant(self, expr: &ast::Expr) -> Resolved<Expr> {
+        let value = Resolver { outer: None, ..self }.expression(expr, Names::of(&Scope::default()))?;
+        functions::evaluate(&value, &|_| None).ok_or_else(|| self.problem(expr, "this must be a constant"))
+    }
+
+    pub(super) fn count(self, expr: &ast::Expr) -> Resolved<f64> {
+        let value = self.constant(expr)?;
+        let count = value
+            .as_number()
+            .filter(|count| value.data_type().is_integral() && (0.0..=i32::MAX.into()).contains(count));
+        count.ok_or_else(|| self.problem(expr, "this must be an int of zero or more"))
+    }
+}

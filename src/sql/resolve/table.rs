@@ -1,0 +1,118 @@
+//! What a table's name stands for: a CTE, a view, a table of the catalog, or files.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use sqlparser::ast::{self, Ident, Spanned};
+
+use super::{At, Resolved, Resolver, dotted, name_of, node};
+use crate::catalog::functions;
+use crate::catalog::tables::{Found, Table, View};
+use crate::plan::{Builder, DataType, Expr, Plan, Relation};
+use crate::source::{Problem, Source};
+use crate::sql::parse::parse;
+
+/// Views may read views this deep. It also stops a view that reads itself.
+const MAX_VIEW_DEPTH: usize = 100;
+
+impl Resolver<'_> {
+    pub(super) fn table(self, name: &[Ident]) -> Resolved<Plan> {
+        let (written, at) = (dotted(name), At(&name[name.len() - 1]));
+        if let Some(cte) = self.cte(&written) {
+            return cte;
+        }
+        let table = match (self.catalog.find(&written), name) {
+            (Some(Found::View(view)), _) => return self.view(view, &at),
+            (Some(Found::Table(table)), _) => table,
+            (None, [format, path])
+                if path.quote_style.is_some() && path.value.contains(['/', '.']) || format.value == "parquet" =>
+            {
+                &Table::at_path(&format.value, &path.value)
+            }
+            (None, _) => return Err(self.unknown_table(name)),
+        };
+        self.scan(table, &at)
+    }
+
+    pub(super) fn unknown_table(self, name: &[Ident]) -> Problem {
+        let written = dotted(name);
+        let problem = self.problem(&At(&name[name.len() - 1]), format!("unknown table `{written}`"));
+        let problem =
+            if self.catalog.names().next().is_none() { problem.help("give its DDL with --catalog") } else { problem };
+        problem.suggest(&written, self.catalog.names().chain(self.cte_names()))
+    }
+
+    fn view(self, view: &View, at: &dyn Spanned) -> Resolved<Plan> {
+        if self.views >= MAX_VIEW_DEPTH {
+            return Err(self.problem(
+                at,
+                format!("views read views more than {MAX_VIEW_DEPTH} deep; does {} read itself?", view.name),
+            ));
+        }
+        let source = Source::new(format!("the view {}", view.name), &view.query);
+        let text = source.span(0..source.text.len());
+        let query = parse(&text, |parser| parser.parse_query())?;
+        let plan = Resolver { text: &text, views: self.views + 1, ctes: None, outer: None, ..self }.query(&query)?;
+        let plan = self.renamed(plan, &view.columns, at)?;
+        match &view.stored_as {
+            Some(table) => self.scan(
+                &table
+                    .with_columns(plan.output().iter().map(|column| (name_of(column), column.data_type().to_string()))),
+                at,
+            ),
+            None => Ok(plan),
+        }
+    }
+
+    fn scan(self, table: &Table, at: &dyn Spanned) -> Resolved<Plan> {
+        let opened = table.open().map_err(|problem| problem.located(&self.place(at)))?;
+        self.deeper(opened.types.len())?;
+        if !opened.sized {
+            self.note(format!(
+                "{} has no files here and no stated size, so it is planned as a large table",
+                table.name
+            ));
+        }
+        let relation = self.scale.size_of(&opened.relation);
+        let columns = relation.columns.iter().zip(&opened.types);
+        let output = columns.map(|(column, (data_type, _))| {
+            Expr::attribute(self.cx.fresh_id(), column.name.clone(), data_type.clone(), true)
+        });
+        let output = output.collect_vec();
+        let operator = if relation.format == "hive" { "HiveRelation" } else { "FileRelation" };
+        let leaf = self.cx.build(operator, [("relation", relation.into()), ("output", output[..].into())])?;
+        let padded = |(column, (_, length)): (&Expr, &(DataType, Option<u32>))| {
+            let padded = length.and_then(|length| {
+                functions::call("StaticInvoke", vec![column.clone(), Expr::literal(length, DataType::Int)])
+            });
+            self.named(padded.as_ref().unwrap_or(column), name_of(column))
+        };
+        self.project(output.iter().zip(&opened.types).map(padded).collect(), leaf)
+    }
+
+    pub(super) fn range(self, args: &[&ast::Expr], at: &dyn Spanned) -> Resolved<Plan> {
+        let number = |arg: &&ast::Expr| {
+            self.constant(arg)?.as_number().ok_or_else(|| self.problem(*arg, "this must be a number"))
+        };
+        let (start, end, step, slices) = match args.iter().map(number).collect::<Resolved<Vec<_>>>()?[..] {
+            [end] => (0.0, end, 1.0, None),
+            [start, end] => (start, end, 1.0, None),
+            [start, end, step] if step != 0.0 => (start, end, step, None),
+            [start, end, step, slices] if step != 0.0 && slices >= 1.0 => (start, end, step, Some(slices)),
+            _ => {
+                return Err(self.problem(
+                    at,
+                    "range takes an end, or a start, an end, a step that is not zero and a number of slices",
+                ));
+            }
+        };
+        let identity = crate::plan::digest([start, end, step, slices.unwrap_or_default()].map(f64::to_bits)) as u32;
+        let relation =
+            Arc::new(Relation { identity, size: 8.0 * ((end - start) / step).ceil().max(0.0), ..Relation::default() });
+        let output = vec![Expr::attribute(self.cx.fresh_id(), "id", DataType::Long, false)];
+        node!(
+            self,
+            Range { relation: relation, output: output, start: start, end: end, step: step, num_slices: slices }
+        )
+    }
+}
