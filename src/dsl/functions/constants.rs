@@ -45,11 +45,6 @@ functions!(
         literal.as_number()
     }
 
-    /// Whether every value of one expression's numeric type is a value of the other's.
-    fn widens(_: &Context, narrow: &Expr, wide: &Expr) -> bool {
-        build::widens(narrow.data_type(), wide.data_type())
-    }
-
     /// These keys, with one form for each zero and NaN.
     fn normalized(cx: &Context, keys: &[Expr]) -> Exprs {
         keys.iter().map(|key| key.with_normalized_floats(&mut || cx.stable_id(("element", key)))).collect()
