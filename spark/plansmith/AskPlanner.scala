@@ -43,7 +43,9 @@ object AskPlanner extends Rule[LogicalPlan] {
 
   private def ask(plan: LogicalPlan): LogicalPlan = {
     val mode = Options.oneOf("mode", "on", "advise", "off")
-    val save = Options.text("captureDir").map(new File(_, f"query-${captures.incrementAndGet()}%04d.ron").getAbsolutePath)
+    val save = Options.text("captureDir").map { folder =>
+      new File(folder, f"query-${captures.incrementAndGet()}%04d.ron").getAbsolutePath
+    }
     val planning = Option.when(mode != "off")(Map(
       "pick" -> Options.oneOf("pick", "cheapest", "first"),
       "rules" -> Options.text("rules").toSeq.flatMap(_.split(',')).map(_.trim).filter(_.nonEmpty),

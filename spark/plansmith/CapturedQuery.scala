@@ -140,7 +140,7 @@ final class CapturedQuery(val session: SparkSession, val plan: LogicalPlan) {
     def stored(number: Any) = tagged("StoredLiteral", Seq(text, number, dataType))
     literal match {
       case Literal(null, _) => tagged("Literal", Seq(None, dataType))
-      case Literal(number: Number, kind) if !kind.isInstanceOf[NumericType] => stored(number)
+      case Literal(number @ (_: Int | _: Long), kind) if !kind.isInstanceOf[NumericType] => stored(number)
       case _ => variant((text, dataType), literal) match {
         case 0 => tagged("Literal", Seq(text, dataType))
         case printsLikeAnother => stored(printsLikeAnother)

@@ -1,6 +1,6 @@
 package plansmith
 
-import java.io.EOFException
+import java.io.{EOFException, File}
 
 import scala.util.control.NonFatal
 
@@ -8,20 +8,30 @@ import com.fasterxml.jackson.databind.JsonNode
 import org.apache.spark.sql.catalyst.plans.logical.{Command, LogicalPlan}
 import org.apache.spark.sql.classic.SparkSession
 import org.apache.spark.sql.execution.{CommandExecutionMode, QueryExecution}
+import org.apache.spark.sql.plansmith.Internals
 
 import Json._
 
-/** The Spark application behind the command line. It obeys commands on its standard input until that closes. */
+/**
+ * The Spark application behind the command line. It obeys commands on its standard input until that closes.
+ *
+ * Its argument is its scratch folder, which it removes even if the process that made it was killed.
+ */
 object Driver {
   def main(arguments: Array[String]): Unit = {
     val wire = new Wire(System.in, System.out)
     System.setOut(System.err)
     ProcessHandle.current.parent.ifPresent(_.onExit.thenRun(() => System.exit(1)))
-    wire.settingKeys
-    Planner.use(wire)
-    val driver = new Driver(SparkSession.builder().withExtensions(new Extension).getOrCreate(), wire)
-    try while (true) driver.obey(wire.receive())
-    catch { case _: EOFException => System.exit(0) }
+    try {
+      Internals.deleteOnExit(new File(arguments.head))
+      wire.settingKeys
+      Planner.use(wire)
+      val driver = new Driver(SparkSession.builder().withExtensions(new Extension).getOrCreate(), wire)
+      while (true) driver.obey(wire.receive())
+    } catch {
+      case _: EOFException =>
+      case error: Throwable => error.printStackTrace()
+    } finally System.exit(0)
   }
 }
 

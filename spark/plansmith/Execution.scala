@@ -26,7 +26,8 @@ private object Execution {
   def run(session: SparkSession, sql: String, progress: Seq[Int] => Unit): Map[String, Any] = {
     val listener = new SparkListener {
       private val (finished, known) = (new AtomicInteger, new AtomicInteger)
-      override def onStageSubmitted(event: SparkListenerStageSubmitted): Unit = known.addAndGet(event.stageInfo.numTasks)
+      override def onStageSubmitted(event: SparkListenerStageSubmitted): Unit =
+        known.addAndGet(event.stageInfo.numTasks)
       override def onTaskEnd(event: SparkListenerTaskEnd): Unit = progress(Seq(finished.incrementAndGet(), known.get))
     }
     session.sparkContext.addSparkListener(listener)

@@ -20,7 +20,8 @@ final class HiveFiles(session: SparkSession, leaf: HiveTableRelation) {
 
   private def locations = {
     lazy val partitions = session.sessionState.catalog.listPartitions(leaf.tableMeta.identifier)
-    if (leaf.isPartitioned) leaf.prunedPartitions.getOrElse(partitions).map(_.location) else Seq(leaf.tableMeta.location)
+    if (leaf.isPartitioned) leaf.prunedPartitions.getOrElse(partitions).map(_.location)
+    else Seq(leaf.tableMeta.location)
   }
 
   def listed: Seq[Map[String, Any]] = files.map { case (file, folder) =>

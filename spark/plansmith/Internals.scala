@@ -1,11 +1,13 @@
 package org.apache.spark.sql.plansmith
 
+import java.io.File
+
 import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression}
 import org.apache.spark.sql.catalyst.optimizer.NormalizeFloatingNumbers
 import org.apache.spark.sql.classic.SparkSession
 import org.apache.spark.sql.execution.datasources.DataSourceStrategy
 import org.apache.spark.sql.sources.BaseRelation
-import org.apache.spark.util.Utils
+import org.apache.spark.util.{ShutdownHookManager, Utils}
 
 /** The parts of Spark that only its own package may call. */
 object Internals {
@@ -20,6 +22,8 @@ object Internals {
   def normalizeFloats(key: Expression): Expression = NormalizeFloatingNumbers.normalize(key)
 
   def cloneSession(session: SparkSession): SparkSession = session.cloneSession()
+
+  def deleteOnExit(folder: File): Unit = ShutdownHookManager.registerShutdownDeleteDir(folder)
 
   def loadClass(name: String): Class[_] = Utils.classForName[Any](name)
 }

@@ -96,7 +96,8 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
         Map("count" -> spec.numBuckets, "columns" -> spec.bucketColumnNames, "sorted_by" -> spec.sortColumnNames)
       },
       "files" -> files.map { case (file, _) =>
-        Map("bytes" -> file.getLen, "bucket" -> source.bucketSpec.flatMap(_ => BucketingUtils.getBucketId(file.getPath.getName)))
+        val bucket = source.bucketSpec.flatMap(_ => BucketingUtils.getBucketId(file.getPath.getName))
+        Map("bytes" -> file.getLen, "bucket" -> bucket)
       },
       "splittable" -> files.headOption.forall(first => format.isSplitable(session, source.options, first._1.getPath)),
       "columnar" -> format.supportBatch(session, new StructType),
@@ -104,7 +105,8 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
         "Format" -> format.toString,
         "Location" -> s"${Functions.className(source.location)}(${source.location.rootPaths.size} paths)[...]"))
     described.copy(files = files.map { case (file, values) =>
-      Map("path" -> file.getPath.toString, "modified" -> file.getModificationTime, "partition" -> values)
+      Map("path" -> file.getPath.toString, "bytes" -> file.getLen, "modified" -> file.getModificationTime,
+        "partition" -> values)
     })
   }
 
@@ -114,7 +116,8 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
       "format" -> "hive",
       "files" -> files.listed,
       "splittable" -> files.splittable,
-      "details" -> (files.details ++ Map("Table" -> table.identifier.toString, "Serde" -> table.storage.serde.mkString)))
+      "details" -> (files.details ++
+        Map("Table" -> table.identifier.toString, "Serde" -> table.storage.serde.mkString)))
   }
 
   private def partitionValues(row: InternalRow, schema: StructType): Seq[Option[String]] =

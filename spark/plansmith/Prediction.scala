@@ -2,8 +2,9 @@ package plansmith
 
 import org.apache.spark.sql.execution.{QueryExecution, SparkPlan}
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec
+import org.apache.spark.sql.execution.aggregate._
 import org.apache.spark.sql.execution.exchange.ReusedExchangeExec
-import org.apache.spark.sql.execution.joins.{BroadcastNestedLoopJoinExec, HashJoin}
+import org.apache.spark.sql.execution.joins._
 import org.apache.spark.sql.util.QueryExecutionListener
 
 /** Logs a query whose joins and aggregates, before AQE changed any, were not those that the planner predicted. */
@@ -28,7 +29,9 @@ private object Prediction extends QueryExecutionListener {
       val own = plan match {
         case join: HashJoin => Some(s"$name ${join.buildSide}")
         case join: BroadcastNestedLoopJoinExec => Some(s"$name ${join.buildSide}")
-        case _ => Some(name).filter(Set("SortMergeJoin", "CartesianProduct", "HashAggregate", "ObjectHashAggregate", "SortAggregate"))
+        case _: SortMergeJoinExec | _: CartesianProductExec | _: HashAggregateExec | _: ObjectHashAggregateExec |
+            _: SortAggregateExec => Some(name)
+        case _ => None
       }
       own ++: plan.children.flatMap(outline)
   }

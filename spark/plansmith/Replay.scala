@@ -60,7 +60,8 @@ final class Replay(val query: CapturedQuery, answer: JsonNode) {
     node.name match {
       case "Captured" => captured(node("original"), node("children"), node("subqueries"))
       case "Chosen" => Chosen.mark(child, node("step"), node("pinned"))
-      case "Planned" => Planned(node("step"), node("output"), BigDecimal(node[Double]("size")).toBigInt, node("children"))
+      case "Planned" =>
+        Planned(node("step"), node("output"), BigDecimal(node[Double]("size")).toBigInt, node("children"))
       case "Shuffled" => Shuffled(node.partitioning(child.output), child)
       case "Split" => withSplitSize(node("child"), node[Double]("bytes").toLong)
       case "Estimated" =>

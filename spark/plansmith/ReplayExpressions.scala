@@ -49,7 +49,8 @@ private final class ReplayExpressions(replay: Replay, functions: JsonNode) {
     }
     case Tagged("SortOrder", order) =>
       val direction = if (order.get("ascending").asBoolean) Ascending else Descending
-      SortOrder(one(order.get("operand")), direction, if (order.get("nulls_first").asBoolean) NullsFirst else NullsLast, Nil)
+      val nulls = if (order.get("nulls_first").asBoolean) NullsFirst else NullsLast
+      SortOrder(one(order.get("operand")), direction, nulls, Nil)
     case Tagged("Aggregate", call) =>
       val (function, filter) = (replay[AggregateFunction](call.get("call")), call.get("filter").unlessNull.map(one))
       AggregateExpression(function, Complete, call.get("distinct").asBoolean, filter, id(call.get("result")))
@@ -78,7 +79,8 @@ private final class ReplayExpressions(replay: Replay, functions: JsonNode) {
       case role =>
         val pruning = role.required("Pruning")
         val (keys, indices) = (all(pruning.get("build_keys")), pruning.get("key_indices").items.map(_.asInt))
-        DynamicPruningSubquery(arguments.head, plan, keys, indices, pruning.get("only_in_broadcast").asBoolean, exprId)()
+        val onlyInBroadcast = pruning.get("only_in_broadcast").asBoolean
+        DynamicPruningSubquery(arguments.head, plan, keys, indices, onlyInBroadcast, exprId)()
     }
   }
 
@@ -124,7 +126,8 @@ private final class ReplayExpressions(replay: Replay, functions: JsonNode) {
     case zoned: TimeZoneAwareExpression if zoned.timeZoneId.isEmpty =>
       typed(zoned.withTimeZone(SQLConf.get.sessionLocalTimeZone), expected)
     case _: WindowFrame | _: WindowSpecDefinition | _: SpecialFrameBoundary => built
-    case _ if built.checkInputDataTypes().isSuccess && DataType.equalsIgnoreNullability(built.dataType, expected) => built
+    case _ if built.checkInputDataTypes().isSuccess && DataType.equalsIgnoreNullability(built.dataType, expected) =>
+      built
     case _ => throw new PlansmithException(s"the new ${built.nodeName} is not a well-typed ${expected.simpleString}")
   }
 }

@@ -51,7 +51,8 @@ object Chosen extends JoinSelectionHelper {
 
   private def broadcastSide(node: LogicalPlan): Option[LogicalPlan] = node match {
     case join: Join =>
-      getBroadcastBuildSide(join, hintOnly = false, SQLConf.get).map(side => if (side == BuildLeft) join.left else join.right)
+      getBroadcastBuildSide(join, hintOnly = false, SQLConf.get)
+        .map(side => if (side == BuildLeft) join.left else join.right)
     case _ => None
   }
 }
@@ -72,8 +73,8 @@ final case class Shuffled(partitioning: Partitioning, child: LogicalPlan) extend
 
   /** Spark keeps a join's inputs in one partition only if it believes them small. */
   override def stats: Statistics = {
-    val size = child.stats.sizeInBytes
-    Statistics(if (partitioning == SinglePartition) size.min(conf.getConf(SQLConf.MAX_SINGLE_PARTITION_BYTES)) else size)
+    val (size, small) = (child.stats.sizeInBytes, conf.getConf(SQLConf.MAX_SINGLE_PARTITION_BYTES))
+    Statistics(if (partitioning == SinglePartition) size.min(small) else size)
   }
 
   override protected def withNewChildInternal(input: LogicalPlan): Shuffled = copy(child = input)

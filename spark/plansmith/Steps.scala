@@ -18,6 +18,7 @@ private object Steps {
     def input(name: String) = build(step(name), inputs)
     def keys(side: Int) = step[Seq[Seq[Expression]]]("keys").apply(side).map(Internals.normalizeFloats)
     def residual = step.option[Expression]("residual")
+    def offset = step.optionalInt("offset").getOrElse(0)
     def side = buildSide(step("build"))
     step.name match {
       case "LaterExec" => inputs(step.int("index"))
@@ -34,8 +35,17 @@ private object Steps {
       case "FilterExec" => FilterExec(step("condition"), input("child"))
       case "SortExec" => SortExec(step("order"), step("global"), input("child"))
       case "LocalLimitExec" => LocalLimitExec(step.int("limit"), input("child"))
-      case "GlobalLimitExec" =>
-        GlobalLimitExec(step.optionalInt("limit").getOrElse(-1), input("child"), step.optionalInt("offset").getOrElse(0))
+      case "GlobalLimitExec" => GlobalLimitExec(step.int("limit"), input("child"), offset)
+      case "CollectLimitExec" => CollectLimitExec(step.int("limit"), input("child"), offset)
+      case "TakeOrderedAndProjectExec" =>
+        TakeOrderedAndProjectExec(step.int("limit"), step("order"), step("columns"), input("child"), offset)
+      case "WindowExec" => window.WindowExec(step("functions"), step("partition"), step("order"), input("child"))
+      case "WindowGroupLimitExec" =>
+        val mode = if (step[String]("mode") == "Partial") window.Partial else window.Final
+        window.WindowGroupLimitExec(
+          step("partition"), step("order"), step("rank"), step.int("limit"), mode, input("child"))
+      case "ExpandExec" => ExpandExec(step("projections"), step("output"), input("child"))
+      case "UnionExec" => UnionExec(step[Seq[Node]]("children").map(build(_, inputs)))
       case "CoalesceExec" => CoalesceExec(step.int("partitions"), input("child"))
       case "ShuffleExchangeExec" => shuffle(step, input("child"))
       case "UserExec" => users(step("class"), step("arguments"), inputs)
@@ -79,7 +89,8 @@ private object Steps {
           require(first.aggregateExpressions.forall(_.mode == Partial) && !first.child.isInstanceOf[BaseAggregateExec])
           val (keys, calls) = (first.groupingExpressions, first.aggregateExpressions.map(_.copy(mode = Complete)))
           val clustering = keys.map { case Alias(key, _) => key; case key => key }
-          stage(Some(clustering), false, None, keys, calls, last.aggregateAttributes, 0, last.resultExpressions, first.child)
+          stage(Some(clustering), false, None, keys, calls, last.aggregateAttributes, 0, last.resultExpressions,
+            first.child)
         case below =>
           stage(last.requiredChildDistributionExpressions, false, None, last.groupingExpressions,
             last.aggregateExpressions, last.aggregateAttributes, last.initialInputBufferOffset, last.resultExpressions,

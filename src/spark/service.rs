@@ -11,7 +11,7 @@ use crate::explain;
 use crate::plan::file::PlanFile;
 use crate::query::{Environment, Query};
 use crate::search::{FORBIDDEN_BY, Search, Selection};
-use crate::source::{Problem, Source, write_atomically};
+use crate::source::{Problem, Source};
 
 /// How many sets of users' rules stay loaded. Each session of an application may have its own.
 const LOADED_RULE_SETS: usize = 16;
@@ -89,12 +89,9 @@ pub fn serve(mut wire: Wire) -> io::Result<()> {
     }
 }
 
-fn handle(request: Request, wire: &mut Wire, loaded: &mut LoadedRules) -> Result<Answer, Problem> {
-    let file = wire.complete(request.plan, request.files);
-    if let Some(path) = &request.save {
-        write_atomically(path, file.to_ron()?)?;
-    }
-    let Some(Planning { pick, rules, advise }) = request.planning else { return Ok(Answer::Keep) };
+fn handle(mut request: Request, wire: &mut Wire, loaded: &mut LoadedRules) -> Result<Answer, Problem> {
+    let (planning, file) = (request.planning.take(), wire.complete(request)?);
+    let Some(Planning { pick, rules, advise }) = planning else { return Ok(Answer::Keep) };
     let rules = loaded.get(RuleFiles::default().with_paths(rules)?.users)?;
     Ok(Planner { rules, selection: Selection::Pick(pick), reply: if advise { Reply::Advice } else { Reply::Replay } }
         .answer(&file))

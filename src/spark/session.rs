@@ -1,8 +1,8 @@
 //! A Spark application that this process starts, commands and outlives.
 
 use std::fs::{self, File};
-use std::io;
-use std::process::{Child, Stdio};
+use std::io::{self, Seek};
+use std::process::Child;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
@@ -59,7 +59,8 @@ pub struct PlanningTime {
 
 struct Process {
     child: Child,
-    folder: TempDir,
+    log: File,
+    _folder: TempDir,
 }
 
 impl Session {
@@ -73,13 +74,13 @@ impl Session {
             for (key, value) in default_settings(launch, &folder).iter().chain(&launch.settings) {
                 submit.arg("--conf").arg(format!("{key}={value}"));
             }
-            submit.args(["--class", "plansmith.Driver"]).arg(classes);
+            submit.args(["--class", "plansmith.Driver"]).arg(classes).arg(folder.path());
             let (from_spark, spark_output) = io::pipe()?;
             let (spark_input, to_spark) = io::pipe()?;
             let wire = Wire::open(from_spark, to_spark)?;
-            let log = File::create(folder.path().join("log"))?;
-            let child = submit.stdin(spark_input).stdout(spark_output).stderr(Stdio::from(log)).spawn()?;
-            Ok(Self { wire, process: Process { child, folder } })
+            let log = tempfile::tempfile()?;
+            let child = submit.stdin(spark_input).stdout(spark_output).stderr(log.try_clone()?).spawn()?;
+            Ok(Self { wire, process: Process { child, log, _folder: folder } })
         };
         start().map_err(|error| Problem::new(format!("cannot start Spark: {error}")))
     }
@@ -167,7 +168,8 @@ impl Session {
             loop {
                 match wire.receive()? {
                     Incoming::Query(request) => {
-                        let answer = plan(wire.complete(request.plan, request.files));
+                        let answer =
+                            wire.complete(*request).map_or_else(|problem| Answer::Failed(problem.message), &mut plan);
                         wire.send(&Outgoing::Answer(&answer))?;
                     }
                     Incoming::Done(result) => return Ok(Ok(serde_json::from_value(result)?)),
@@ -214,7 +216,7 @@ impl Process {
         if error.kind() == io::ErrorKind::InvalidData {
             return Problem::new(format!("cannot understand Spark: {error}"));
         }
-        let log = fs::read_to_string(self.folder.path().join("log")).unwrap_or_default();
+        let log = (&self.log).rewind().and_then(|()| io::read_to_string(&self.log)).unwrap_or_default();
         let unindented = || log.lines().rev().filter(|line| !line.starts_with(char::is_whitespace));
         let cause = unindented().find(|line| line.contains("Exception") || line.contains("Error"));
         Problem::new(format!("Spark stopped: {}", cause.or_else(|| unindented().next()).unwrap_or("it left no log")))

@@ -15,11 +15,9 @@ use super::replay::Replay;
 use crate::catalog::statistics::{File, Gatherer, Storage};
 use crate::catalog::{Settings, settings};
 use crate::dsl::{Context, RuleFiles, RuleSet};
-use crate::plan::Relation;
 use crate::plan::file::PlanFile;
-use crate::plan::relation::DataFile;
 use crate::search::Pick;
-use crate::source::Problems;
+use crate::source::{Problem, Problems, write_atomically};
 
 #[derive(Debug, Serialize)]
 pub enum Outgoing<'a> {
@@ -75,18 +73,10 @@ pub enum Incoming {
 pub struct Request {
     pub plan: PlanFile,
     /// For each relation, where each of its files is. None of this is ever stored.
-    pub files: Vec<Vec<FileLocation>>,
+    pub files: Vec<Vec<File>>,
     /// Where to save the plan file.
     pub save: Option<PathBuf>,
     pub planning: Option<Planning>,
-}
-
-#[derive(Debug, Deserialize)]
-pub struct FileLocation {
-    pub path: String,
-    pub modified: i64,
-    /// The value of each partition column.
-    pub partition: Vec<Option<String>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -150,23 +140,16 @@ impl Wire {
     }
 
     /// The query's plan file, with its tables' statistics and only the settings that planning reads.
-    pub(super) fn complete(&mut self, mut file: PlanFile, files: Vec<Vec<FileLocation>>) -> PlanFile {
+    /// It is saved too, if the request says where.
+    pub(super) fn complete(&mut self, request: Request) -> Result<PlanFile, Problem> {
+        let mut file = request.plan;
         file.settings.retain(|key, _| settings::lookup(key).is_some());
-        let listed = |(relation, locations): (&Arc<Relation>, Vec<FileLocation>)| {
-            let file = |(data, FileLocation { path, modified, partition }): (&DataFile, FileLocation)| File {
-                path,
-                bytes: data.bytes,
-                modified,
-                partition,
-            };
-            relation.files.iter().zip(locations).map(file).collect()
-        };
-        let listings: Vec<_> = file.relations.iter().zip(files).map(listed).collect();
         if let Ok(rules) = &*BUILT_IN_RULES {
             let mut gatherer = GATHERER.lock().unwrap_or_else(PoisonError::into_inner);
-            gatherer.gather_file(&mut file, &Context::new(rules.clone(), Settings::default()), self, &listings);
+            gatherer.gather_file(&mut file, &Context::new(rules.clone(), Settings::default()), self, &request.files);
         }
-        file
+        request.save.iter().try_for_each(|path| write_atomically(path, file.to_ron()?))?;
+        Ok(file)
     }
 }
 

@@ -153,7 +153,10 @@ impl<'r> Writer<'_, 'r> {
             ("Join", _) => true,
             // Left alone, Spark would use one of its special limits, which these rules may have ruled out.
             (_, ["GlobalLimit", ..]) => is_customized(),
-            _ => !candidate.rule.built_in,
+            _ => {
+                !candidate.rule.built_in
+                    || own.iter().any(|node| shuffled(node).is_some() && !steps::shuffles_hole(node))
+            }
         };
         let has_users = own.iter().any(|node| steps::user_class(cx, node).is_some());
         match own.iter().all(|node| steps::is_buildable(cx, node)) {

@@ -9,7 +9,20 @@ use crate::plan::{Handle, Plan, Type, Value};
 pub const JOINS: [&str; 5] =
     ["BroadcastHashJoin", "ShuffledHashJoin", "SortMergeJoin", "BroadcastNestedLoopJoin", "CartesianProduct"];
 pub const AGGREGATES: [&str; 3] = ["HashAggregate", "ObjectHashAggregate", "SortAggregate"];
-const PLAIN: [&str; 6] = ["Project", "Filter", "Sort", "LocalLimit", "GlobalLimit", "Coalesce"];
+const OTHERS: [&str; 12] = [
+    "Project",
+    "Filter",
+    "Sort",
+    "LocalLimit",
+    "GlobalLimit",
+    "CollectLimit",
+    "TakeOrderedAndProject",
+    "Window",
+    "WindowGroupLimit",
+    "Expand",
+    "Union",
+    "Coalesce",
+];
 
 /// A physical operator's name, without the ending that tells some from their logical namesakes.
 pub fn stem(node: &Plan) -> &str {
@@ -32,6 +45,10 @@ pub fn shuffled(node: &Plan) -> Option<&Partitioning> {
     })
 }
 
+pub fn shuffles_hole(node: &Plan) -> bool {
+    shuffled(node).and(node.child()).is_some_and(Plan::is_logical)
+}
+
 /// Whether it is a shuffle that the query itself asks for, which Spark plans from the logical node.
 pub fn is_requested(node: &Plan) -> bool {
     node.field("origin").as_str().is_some_and(|origin| origin != "ENSURE_REQUIREMENTS")
@@ -43,7 +60,7 @@ pub fn user_class<'c>(cx: &'c Context, node: &Plan) -> Option<&'c str> {
 }
 
 pub fn is_buildable(cx: &Context, node: &Plan) -> bool {
-    JOINS.iter().chain(&PLAIN).any(|name| *name == stem(node))
+    JOINS.iter().chain(&OTHERS).any(|name| *name == stem(node))
         || shuffled(node).is_some()
         || user_class(cx, node).is_some()
 }
@@ -73,7 +90,7 @@ pub fn shuffle_fields(table: &mut Table, shuffle: &Plan, child: Handle) -> Optio
 
 /// Writes a fragment, numbering its holes from `holes`. A shuffle directly over a hole is part of that input.
 pub fn write(cx: &Context, table: &mut Table, node: &Plan, holes: &mut u32) -> Option<Handle> {
-    if node.is_logical() || shuffled(node).and(node.child()).is_some_and(Plan::is_logical) {
+    if node.is_logical() || shuffles_hole(node) {
         *holes += 1;
         return Some(table.operator("LaterExec", [("index", FieldEntry::Number((*holes - 1).into()))]));
     }
