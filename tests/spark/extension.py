@@ -148,7 +148,10 @@ class Choices(Case):
                 self.assertNotIn("BroadcastHashJoin", self.executed(BY_BRAND))
 
     def test_a_rule_sets_the_partitions_of_a_join(self) -> None:
-        for layout, printed in (("hash_partitioning(keys.{}, 3)", r"hashpartitioning\(item#\d+L, 3\)"), ("single_partition()", "SinglePartition")):
+        for layout, printed in (
+            ("hash_partitioning(keys.{}, 3)", r"hashpartitioning\(item#\d+L, 3\)"),
+            ("single_partition()", "SinglePartition"),
+        ):
             inputs = ", ".join(f"Exchange({layout.format(side)}, later({side}))" for side in ("left", "right"))
             with rules(join_rule(f"SortMergeJoin({inputs}, type, keys, residual, exists)")):
                 for plan in self.plans("SELECT sale FROM sales JOIN items USING (item) ORDER BY sale LIMIT 3"):
