@@ -59,9 +59,12 @@ impl Context {
         self.rows(plan) * self.width(plan)
     }
 
-    /// From 0 to 1: how far the estimate of a node's rows can be trusted.
+    /// From 0 to 1: how far the estimates of the rows that a node reads, and so its cost, can be trusted.
     pub fn confidence(&self, plan: &Plan) -> f64 {
-        self.described_by(plan).map_or(1.0, |logical| self.estimator.estimate(logical).confidence())
+        let table = || self.described_by(plan).and_then(|logical| logical.walk().last());
+        let inputs = plan.children().iter().filter_map(|child| self.described_by(original(child)));
+        let read = inputs.chain(plan.children().is_empty().then(table).flatten());
+        read.map(|logical| self.estimator.estimate(logical).confidence()).fold(1.0, f64::min)
     }
 
     pub fn tasks(&self, plan: &Plan) -> f64 {

@@ -4,6 +4,7 @@ mod authoring;
 mod diagnostics;
 mod language;
 mod lsp;
+mod search;
 mod spark;
 mod statistics;
 mod support;
