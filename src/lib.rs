@@ -15,6 +15,7 @@ pub mod source;
 pub mod spark;
 pub mod sql;
 pub mod sql_script;
+pub mod workbench;
 
 /// Enough stack for the deepest plan or rule that the limits allow. Only the part that is used takes memory.
 const DEEP_STACK_BYTES: usize = 512 << 20;

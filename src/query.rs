@@ -45,6 +45,11 @@ pub fn is_capture(query: &Path) -> bool {
     query.extension().is_some_and(|end| end.eq_ignore_ascii_case("ron"))
 }
 
+/// Whether a file among queries is a catalog or a set-up script, by its name.
+pub fn describes_tables(file: &Path) -> bool {
+    file.file_stem().is_some_and(|stem| stem == "catalog" || stem.as_encoded_bytes().ends_with(b"setup"))
+}
+
 impl Environment {
     pub fn new(rules: impl Into<Arc<RuleSet>>) -> Self {
         Self { rules: rules.into(), conf: Vec::new(), catalog: Arc::default(), scale: Scale::default(), gatherer: None }

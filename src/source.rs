@@ -136,6 +136,16 @@ impl Problem {
         Self { message, place: None, ..self }
     }
 
+    /// Says what was being done when it arose.
+    pub fn within(self, task: impl Display) -> Self {
+        Self { message: format!("{task}: {}", self.message), ..self }
+    }
+
+    /// Its place and its message, for a log.
+    pub fn one_line(&self) -> String {
+        self.span().map_or_else(|| self.message.clone(), |span| format!("{span}: {}", self.message))
+    }
+
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
     }

@@ -4,17 +4,23 @@ mod calibrate;
 mod candidates;
 mod capture;
 mod completions;
+mod diff;
 mod explain;
 mod lsp;
 pub mod options;
 mod parity;
 mod pin;
 mod project;
+mod report;
 mod rules;
 mod run;
 mod serve;
 pub mod spark;
 mod splits;
+mod test;
+mod trace;
+mod watch;
+mod why;
 
 use std::io::{IsTerminal, Write};
 use std::process::ExitCode;
@@ -35,6 +41,16 @@ enum Command {
     Explain(explain::Explain),
     /// List the cheapest plans for a query, beside Spark's own
     Candidates(candidates::Candidates),
+    /// Explain why a plan is as it is, or why something else was not chosen
+    Why(why::Why),
+    /// Compare two plans: of candidates, rule sets, settings or captures
+    Diff(diff::Diff),
+    /// Show planning step by step
+    Trace(trace::Trace),
+    /// Write an HTML page of a query's candidates, side by side
+    Report(report::Report),
+    /// Test every query in a folder against its snapshot and its expectations
+    Test(test::Test),
     /// Write the rule that keeps one plan for a query
     Pin(pin::Pin),
     /// Save Spark's optimized logical plan of each query as a plan file
@@ -83,6 +99,11 @@ pub fn main() -> ExitCode {
     let outcome = crate::with_deep_stack(|| match arguments.command {
         Command::Explain(command) => command.run(),
         Command::Candidates(command) => command.run(),
+        Command::Why(command) => command.run(),
+        Command::Diff(command) => command.run(),
+        Command::Trace(command) => command.run(),
+        Command::Report(command) => command.run(),
+        Command::Test(command) => command.run(),
         Command::Pin(command) => command.run(),
         Command::Capture(command) => command.run(),
         Command::Parity(command) => command.run(),
@@ -112,12 +133,18 @@ fn print(text: impl std::fmt::Display) -> miette::Result<()> {
     }
 }
 
+fn print_notes(notes: impl IntoIterator<Item = impl std::fmt::Display>) {
+    notes.into_iter().for_each(|note| eprintln!("note: {note}"));
+}
+
 /// Prints text in which a line's first character may mark it as added or removed. A terminal shows those in colour.
 fn print_diff(text: &str) -> miette::Result<()> {
     let coloured = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
-    let paint = |line: &str| match line.chars().next().filter(|_| coloured) {
-        Some('+') => format!("\x1b[32m{line}\x1b[0m\n"),
-        Some('-') => format!("\x1b[31m{line}\x1b[0m\n"),
+    let paint = |line: &str| match line.get(..2).filter(|_| coloured) {
+        // A tree's own branch.
+        Some("+-") => format!("{line}\n"),
+        Some(start) if start.starts_with('+') => format!("\x1b[32m{line}\x1b[0m\n"),
+        Some(start) if start.starts_with('-') => format!("\x1b[31m{line}\x1b[0m\n"),
         _ => format!("{line}\n"),
     };
     print(text.lines().map(paint).collect::<String>())

@@ -10,12 +10,13 @@ use super::project::{Project, read_properties};
 use crate::catalog::Settings;
 use crate::catalog::scale::{Growth, Scale};
 use crate::catalog::tables::Catalog;
-use crate::dsl::RuleFiles;
+use crate::dsl::{ParsedRules, RuleFiles};
 use crate::query::{Environment, Query, is_capture};
 use crate::search::{MAX_CANDIDATES, Pick, Selection};
 use crate::source::Problem;
+use crate::workbench::{QueryFile, Workbench};
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default)]
 pub struct RuleOptions {
     /// A rule file, or a folder of them; repeatable
     #[arg(long, value_name = "PATH")]
@@ -33,14 +34,14 @@ impl RuleOptions {
     }
 }
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default)]
 pub struct ConfOptions {
     /// A Spark setting; repeatable
     #[arg(long, value_name = "KEY=VALUE", value_parser = setting)]
     pub conf: Vec<(String, String)>,
 }
 
-fn setting(text: &str) -> Result<(String, String), Problem> {
+pub fn setting(text: &str) -> Result<(String, String), Problem> {
     let (key, value) = text.split_once('=').ok_or_else(|| Problem::new("expected KEY=VALUE"))?;
     Settings::default().set(key.trim(), value)?;
     Ok((key.trim().to_owned(), value.to_owned()))
@@ -70,27 +71,48 @@ impl PlanOptions {
     /// Reads a command's only query, and prints its notes.
     pub fn open(&self, path: &Path) -> miette::Result<Query> {
         let query = self.environment(&[path.to_owned()])?.open(path)?;
-        query.notes.iter().for_each(|note| eprintln!("note: {note}"));
+        super::print_notes(&query.notes);
         Ok(query)
     }
 
-    /// What the given queries need. The optimizer's rules are loaded only if one of them is SQL.
+    /// The files and folders that the flags name.
+    pub fn inputs(&self) -> impl Iterator<Item = PathBuf> {
+        let Project { catalog, rules, properties_file, .. } = Project::find().unwrap_or_default();
+        let files = [self.catalog.clone().or(catalog), self.properties_file.clone().or(properties_file)];
+        rules.into_iter().chain(self.rules.rules.clone()).chain(files.into_iter().flatten())
+    }
+
+    pub fn workbench(&self, queries: &[QueryFile]) -> miette::Result<Workbench> {
+        let (rules, environment) = self.load(&queries.iter().map(|query| query.path.clone()).collect::<Vec<_>>())?;
+        Ok(Workbench::over(rules, environment).with_pick(self.pick))
+    }
+
     pub fn environment(&self, queries: &[PathBuf]) -> miette::Result<Environment> {
+        self.load(queries).map(|(_, environment)| environment)
+    }
+
+    /// What the given queries need. The optimizer's rules are loaded only if one of them is SQL.
+    fn load(&self, queries: &[PathBuf]) -> miette::Result<(ParsedRules, Environment)> {
         let project = Project::find()?;
         let (files, catalog) = match queries.iter().all(|query| is_capture(query)) {
             true => (self.rules.files()?.without_optimizer(), None),
             false => (self.rules.files()?, self.catalog.clone().or(project.catalog)),
         };
-        let (rules, catalog) = rayon::join(|| files.load(), || catalog.as_deref().map(Catalog::read).transpose());
+        let (rules, catalog) = rayon::join(
+            || files.parse().and_then(|parsed| Ok((parsed.check()?, parsed))),
+            || catalog.as_deref().map(Catalog::read).transpose(),
+        );
+        let (rules, parsed) = rules?;
         let properties =
             self.properties_file.clone().or(project.properties_file).as_deref().map(read_properties).transpose()?;
-        Ok(Environment {
+        let environment = Environment {
             conf: properties.into_iter().flatten().chain(project.conf).chain(self.conf.conf.clone()).collect(),
             catalog: catalog?.unwrap_or_default().into(),
             scale: Scale(self.scale.clone()),
             gatherer: Some(Arc::default()),
-            rules: rules?.into(),
-        })
+            rules: rules.into(),
+        };
+        Ok((parsed, environment))
     }
 }
 

@@ -1,20 +1,23 @@
 //! `plansmith run`
 
 use std::iter::once;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Args;
 use comfy_table::{Table, presets};
 use indicatif::{HumanBytes, HumanCount};
 use itertools::Itertools;
+use miette::IntoDiagnostic;
 
 use super::options::{CandidateOptions, ConfOptions, DEFAULT_TOP, RuleOptions};
 use super::spark::{SessionOptions, read_queries};
-use super::{Outcome, print};
+use super::{Outcome, print, print_notes};
+use crate::explain::report::Measured;
 use crate::explain::words::{columns, counted, shortened};
 use crate::search::Pick;
 use crate::source::Problem;
+use crate::source::write_atomically;
 use crate::spark::execution::{Metric, OperatorMetrics};
 use crate::spark::race::{self, Contender, Finish, race};
 use crate::spark::{Execution, Planner, Reply, Session};
@@ -45,6 +48,9 @@ pub struct Run {
     /// How many times --compare times each plan, after one run to warm up
     #[arg(long, value_name = "N", default_value_t = 3, requires = "compare")]
     rounds: usize,
+    /// Save each operator's actual rows, for `report --measured`
+    #[arg(long, value_name = "FILE.json", conflicts_with = "compare")]
+    measured: Option<PathBuf>,
     /// The most rows to print
     #[arg(long, value_name = "N", default_value_t = 100)]
     rows: usize,
@@ -54,6 +60,9 @@ impl Run {
     pub fn run(&self) -> miette::Result<Outcome> {
         let rules = Arc::new(self.rules.files()?.without_optimizer().load()?);
         let queries = read_queries(&self.queries, &self.session)?;
+        if self.measured.is_some() && queries.len() > 1 {
+            miette::bail!("--measured takes one query");
+        }
         let mut session = self.session.start(&self.conf, true)?;
         let selection = self.listed.selection(self.pick.unwrap_or_default());
         let planner = |reply| Planner { rules: rules.clone(), selection, reply };
@@ -72,7 +81,8 @@ impl Run {
             } else {
                 let execution = session.run(query, &[], Some(&planner(Reply::EstimatedReplay)))?;
                 print(format_args!("{}\n{}", self.result(&execution), metrics(&execution.operators)))?;
-                execution.surprise.iter().for_each(|surprise| eprintln!("note: {surprise}"));
+                print_notes(&execution.surprise);
+                self.measured.iter().try_for_each(|path| save_measured(path, &execution.operators))?;
             }
         }
         Ok(outcome)
@@ -102,13 +112,26 @@ impl Run {
     }
 }
 
+fn save_measured(path: &Path, operators: &[OperatorMetrics]) -> miette::Result<()> {
+    let measured = operators.iter().map(|operator| Measured {
+        depth: operator.depth,
+        text: heading(operator),
+        estimate: operator.estimate,
+        rows: operator.rows,
+    });
+    Ok(write_atomically(path, serde_json::to_string_pretty(&measured.collect_vec()).into_diagnostic()?)?)
+}
+
+fn heading(operator: &OperatorMetrics) -> String {
+    shortened(operator.text.lines().next().unwrap_or_default(), OPERATOR_WIDTH)
+}
+
 fn metrics(operators: &[OperatorMetrics]) -> String {
     let count = |rows: Option<u64>| rows.map(|rows| HumanCount(rows).to_string()).unwrap_or_default();
     let rows = operators.iter().map(|operator| {
-        let text = operator.text.lines().next().unwrap_or_default();
         let metrics = operator.metrics.iter().sorted_by_key(|metric| &metric.name).filter_map(metric).join(", ");
         let estimate = operator.estimate.map(|rows| rows.round() as u64);
-        [" ".repeat(operator.depth) + &shortened(text, OPERATOR_WIDTH), count(estimate), count(operator.rows), metrics]
+        [" ".repeat(operator.depth) + &heading(operator), count(estimate), count(operator.rows), metrics]
     });
     columns(once(["Operator", "Estimated rows", "Actual rows", "Metrics"].map(str::to_owned)).chain(rows))
 }

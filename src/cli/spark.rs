@@ -7,6 +7,7 @@ use indexmap::IndexMap;
 
 use super::options::ConfOptions;
 use super::{Outcome, print};
+use crate::query::describes_tables;
 use crate::source::{Problem, Source};
 use crate::spark::{Installation, Launch, Session};
 use crate::sql_script::QueryScript;
@@ -49,9 +50,7 @@ impl SessionOptions {
 /// The queries in the given files and folders, by name. A folder's set-up scripts and catalog are not among them.
 pub fn read_queries(paths: &[PathBuf], session: &SessionOptions) -> Result<IndexMap<String, QueryScript>, Problem> {
     let setup = session.setup.as_ref().and_then(|setup| setup.canonicalize().ok());
-    let is_query = |file: &PathBuf| {
-        !name_of(file).ends_with("setup") && name_of(file) != "catalog" && file.canonicalize().ok() != setup
-    };
+    let is_query = |file: &PathBuf| !describes_tables(file) && file.canonicalize().ok() != setup;
     let mut queries = IndexMap::new();
     for path in paths {
         let files = match path.is_dir() {

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::spark;
 use super::words::{self, columns};
 use crate::dsl::Context;
+use crate::memo::Candidate;
 use crate::plan::Plan;
 use crate::search::{Listed, MAX_CANDIDATES, Moment, Search};
 use crate::source::Problem;
@@ -106,26 +107,39 @@ fn decisions(cx: &Context, listed: &Listed, details: bool) -> Vec<String> {
     major.into_iter().chain(minor).map(|node| decision(cx, node)).collect()
 }
 
-fn decision(cx: &Context, node: &Plan) -> String {
+/// A few words for a node, such as `BroadcastHashJoin of customer into orders`.
+pub fn decision(cx: &Context, node: &Plan) -> String {
     let name = node.name().trim_end_matches("Exec");
     match (node.children(), node.field("build").as_str()) {
         ([built, streamed], Some("BuildLeft")) | ([streamed, built], Some(_)) => {
-            format!("{name} of {} into {}", tables(built), tables(streamed))
+            format!("{name} of {} into {}", built.sources(), streamed.sources())
         }
-        ([left, right], _) => format!("{name} of {} with {}", tables(left), tables(right)),
-        _ if node.is("Exchange") => format!("shuffle of {} {} ways", tables(node), cx.partitioning(node).partitions()),
-        ([], _) => format!("{name} of {} in {}", tables(node), words::counted(cx.tasks(node) as usize, "task")),
-        _ => format!("{name} of {}", tables(node)),
+        ([left, right], _) => format!("{name} of {} with {}", left.sources(), right.sources()),
+        _ if node.is("Exchange") => {
+            format!("shuffle of {} {} ways", node.sources(), cx.partitioning(node).partitions())
+        }
+        ([], _) if !node.is_logical() => {
+            format!("{name} of {} in {}", node.sources(), words::counted(cx.tasks(node) as usize, "task"))
+        }
+        _ => format!("{name} of {}", node.sources()),
     }
 }
 
-/// The tables beneath a node, such as `orders+customer`.
-fn tables(node: &Plan) -> String {
-    let logical = node.walk().flat_map(|node| node.origin().link.iter().chain([node]));
-    let names = logical.take(1).flat_map(Plan::walk).filter_map(Plan::relation).map(|relation| relation.short_name());
-    match names.filter(|name| !name.is_empty()).sorted().dedup().collect_vec()[..] {
-        [] => node.children().first().map_or("its input".to_owned(), tables),
-        [first, second, _, _, ref rest @ ..] => format!("{first}+{second}+{} more", rest.len() + 2),
-        ref few => few.join("+"),
+/// The same for a rule's result.
+pub fn wording(cx: &Context, candidate: &Candidate) -> String {
+    let telling = candidate.nodes().filter(|node| !node.is_plumbing()).collect_vec();
+    let shuffle = telling.iter().find(|node| node.is("Exchange"));
+    let ways =
+        shuffle.map(|node| format!(" in {}", words::counted(cx.partitioning(node).partitions() as usize, "partition")));
+    match telling.iter().filter(|node| !node.is("Exchange")).collect_vec()[..] {
+        [] if candidate.fragment.is_logical() => format!("the plan for {}", candidate.fragment.name()),
+        [] => decision(cx, &candidate.fragment),
+        [only] => decision(cx, only) + &ways.unwrap_or_default(),
+        [top, ..] => format!(
+            "{}, in {} stages{}",
+            decision(cx, top),
+            telling.len() - usize::from(ways.is_some()),
+            ways.unwrap_or_default()
+        ),
     }
 }

@@ -10,6 +10,30 @@ pub struct Line<'p> {
     pub plan: &'p Plan,
 }
 
+impl Line<'_> {
+    /// Whether a node drawn directly beneath this one is an input, and not a subquery.
+    pub fn reads(&self, node: &Plan) -> bool {
+        self.plan.children().iter().any(|child| std::ptr::eq(unwrapped(child), node))
+    }
+}
+
+/// For each line, the position of its parent's.
+pub fn parents(lines: &[Line]) -> Vec<Option<usize>> {
+    parents_by(lines.iter().map(|line| line.margin.len()))
+}
+
+/// The same for any list of a tree's nodes, parents first, by how far each is indented.
+pub fn parents_by(indents: impl Iterator<Item = usize>) -> Vec<Option<usize>> {
+    let mut above: Vec<(usize, usize)> = Vec::new();
+    let parent = |(position, indent)| {
+        above.truncate(above.partition_point(|(_, outer)| *outer < indent));
+        let parent = above.last().map(|(parent, _)| *parent);
+        above.push((position, indent));
+        parent
+    };
+    indents.enumerate().map(parent).collect()
+}
+
 /// One for each node, subqueries included. The wrappers of generated stages have none.
 pub fn lines(plan: &Plan) -> Vec<Line<'_>> {
     let mut tree = Tree { lines: Vec::new(), margin: String::new() };

@@ -5,6 +5,7 @@ use std::fmt::{self, Debug};
 use std::hash::{Hash, Hasher};
 use std::sync::{Arc, OnceLock};
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::expr::{Flags, Role, Subquery};
@@ -118,6 +119,22 @@ impl Plan {
     /// The table that a leaf or a scan reads.
     pub fn relation(&self) -> Option<&Arc<Relation>> {
         self.fields().iter().find_map(|field| if let Value::Relation(relation) = field { Some(relation) } else { None })
+    }
+
+    /// The tables beneath it, for a message: `orders+customer`.
+    pub fn sources(&self) -> String {
+        let relations = self.origin().link.as_ref().unwrap_or(self).walk().filter_map(Plan::relation);
+        let names = relations.map(|relation| relation.short_name()).filter(|name| !name.is_empty());
+        match names.sorted().dedup().collect_vec()[..] {
+            [] => self.children().first().map_or("its input".to_owned(), Self::sources),
+            [first, second, _, _, ref rest @ ..] => format!("{first}+{second}+{} more", rest.len() + 2),
+            ref few => few.join("+"),
+        }
+    }
+
+    /// Whether it is a physical node that only picks rows or columns.
+    pub fn is_plumbing(&self) -> bool {
+        self.is("ProjectExec") || self.is("FilterExec")
     }
 
     pub fn children(&self) -> &[Plan] {

@@ -29,7 +29,12 @@ pub struct Planned<'r> {
     pub executed: Plan,
 }
 
-impl Planned<'_> {
+impl<'r> Planned<'r> {
+    /// Every choice, of the query and then of its subqueries, parents first.
+    pub fn choices(&self) -> impl Iterator<Item = &Choice<'r>> {
+        [&self.choice].into_iter().chain(self.subqueries.values()).flat_map(|choice| choice.walk())
+    }
+
     /// Every node of the executed plan and of its subqueries, parents first. What is reused appears once.
     pub fn nodes(&self) -> Vec<&Plan> {
         let (mut found, mut pending) = (Vec::new(), vec![&self.executed]);

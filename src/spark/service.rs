@@ -36,8 +36,8 @@ pub enum Reply {
 impl Planner {
     pub fn answer(&self, file: &PlanFile) -> Answer {
         self.plan(file).unwrap_or_else(|problem| match problem.message.contains(FORBIDDEN_BY) {
-            true if self.reply != Reply::Advice => Answer::Forbidden(one_line(&problem)),
-            _ => Answer::Failed(one_line(&problem)),
+            true if self.reply != Reply::Advice => Answer::Forbidden(problem.one_line()),
+            _ => Answer::Failed(problem.one_line()),
         })
     }
 
@@ -60,16 +60,13 @@ impl Planner {
         let cx = query.context();
         let search = Search::new(&cx, &query.plan);
         let planned = search.select(self.selection)?;
-        if self.reply == Reply::Advice {
-            return Ok(Answer::Advice(explain::spark(&cx, &planned.executed)));
-        }
-        let replay = Replay::of(&cx, &query.plan, file.entries.len(), &planned, self.reply == Reply::EstimatedReplay)?;
-        Ok(replay.map_or(Answer::Keep, Answer::Replay))
+        let answer = match self.reply {
+            Reply::Advice => Answer::Advice(explain::spark(&cx, &planned.executed)),
+            reply => Replay::of(&cx, &query.plan, file.entries.len(), &planned, reply == Reply::EstimatedReplay)?
+                .map_or(Answer::Keep, Answer::Replay),
+        };
+        Ok(search.lapsed_pin(None).into_iter().fold(answer, |answer, note| Answer::Noted(note, answer.into())))
     }
-}
-
-fn one_line(problem: &Problem) -> String {
-    problem.span().map_or_else(|| problem.message.clone(), |span| format!("{span}: {}", problem.message))
 }
 
 /// Answers the extension until its JVM goes away.
@@ -79,7 +76,7 @@ pub fn serve(mut wire: Wire) -> io::Result<()> {
         let answer = match wire.receive() {
             Ok(Incoming::Query(request)) => catch_unwind(AssertUnwindSafe(|| handle(*request, &mut wire, &mut loaded)))
                 .unwrap_or_else(|_| Err(Problem::new("the planner met an internal error")))
-                .unwrap_or_else(|problem| Answer::Failed(one_line(&problem))),
+                .unwrap_or_else(|problem| Answer::Failed(problem.one_line())),
             Ok(_) => Answer::Failed("the planner expected a query".into()),
             Err(error) if error.kind() == io::ErrorKind::InvalidData => Answer::Failed(error.to_string()),
             Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Ok(()),

@@ -88,6 +88,8 @@ pub struct Planning {
 
 #[derive(Debug, Serialize)]
 pub enum Answer {
+    /// A warning for Spark's log, and the answer itself.
+    Noted(String, Box<Answer>),
     /// Spark's own plan is the chosen one.
     Keep,
     Replay(Replay),

@@ -1,6 +1,7 @@
 //! `plansmith rules`: tools for rule authors.
 
 mod check;
+mod coverage;
 mod export;
 mod fmt;
 mod list;
@@ -18,6 +19,8 @@ pub enum Rules {
     Fmt(fmt::Fmt),
     /// List the rules in the order in which they are tried
     List(list::List),
+    /// Find the rules that never fire, or never have a near miss, over some queries
+    Coverage(coverage::Coverage),
     /// Check on Spark that the rules do not change any query's rows
     Verify(verify::Verify),
     /// Write the built-in rules to a folder, to read or to edit
@@ -30,6 +33,7 @@ impl Rules {
             Self::Check(command) => command.run(),
             Self::Fmt(command) => command.run(),
             Self::List(command) => command.run(),
+            Self::Coverage(command) => command.run(),
             Self::Verify(command) => command.run(),
             Self::Export(command) => command.run(),
         }

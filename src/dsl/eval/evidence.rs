@@ -14,9 +14,11 @@ use crate::source::Span;
 /// How far into users' functions the evidence for a verdict is followed.
 const MAX_EVIDENCE_DEPTH: u32 = 4;
 
+const FOR: &str = "for";
+
 /// Is told of every use of a rule set's rules, on whichever thread.
 pub trait Observer: fmt::Debug + Send + Sync {
-    fn observe(&self, cx: &Context, rule: &Rule, subject: &Value, attempts: Vec<Attempt>);
+    fn observe(&self, cx: &Context, rule: &Rule, subject: &Value, attempts: &dyn Fn() -> Vec<Attempt>);
 }
 
 /// One way through a rule, from a match of its pattern to a result or a refusal.
@@ -36,6 +38,13 @@ pub struct Verdict {
     pub values: Vec<(String, String)>,
 }
 
+impl Verdict {
+    /// The item that a `for` step was on.
+    pub fn item(&self) -> Option<&str> {
+        self.values.iter().find(|(term, _)| term == FOR).map(|(_, item)| item.as_str())
+    }
+}
+
 impl Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "`{}` {}", self.span.one_line(), if self.holds { "holds" } else { "fails" })?;
@@ -48,6 +57,8 @@ impl Display for Verdict {
 pub(in crate::dsl) struct Log {
     pub trail: Vec<Verdict>,
     pub attempts: Vec<Attempt>,
+    /// The last `accepts` that failed.
+    pub refusal: Option<Verdict>,
 }
 
 impl Log {
@@ -56,11 +67,11 @@ impl Log {
     }
 
     pub(super) fn finish(&mut self, outcome: Evaluated<(Standing, Value)>) {
-        let refusal = outcome.as_ref().err().map(|stop| Verdict {
-            kind: GuardKind::When,
-            span: stop.term.span.clone(),
-            holds: false,
-            values: Vec::new(),
+        let explained = self.refusal.take();
+        let refusal = outcome.as_ref().err().map(|stop| {
+            let bare =
+                || Verdict { kind: GuardKind::When, span: stop.term.span.clone(), holds: false, values: Vec::new() };
+            explained.filter(|verdict| verdict.span == stop.term.span).unwrap_or_else(bare)
         });
         self.attempts
             .push(Attempt { verdicts: self.trail.iter().cloned().chain(refusal).collect(), outcome: outcome.ok() });
@@ -83,7 +94,7 @@ impl<'a> Evaluator<'a> {
 
     /// The item that a `for` is on.
     pub(super) fn taken(&self, items: &Term, item: &Value) -> Verdict {
-        let values = vec![("for".to_owned(), self.cx.show(item))];
+        let values = vec![(FOR.to_owned(), self.show(item))];
         Verdict { kind: GuardKind::When, span: items.span.clone(), holds: true, values }
     }
 
@@ -110,13 +121,24 @@ impl<'a> Evaluator<'a> {
                     self.evidence(&function.body, &mut inner, depth + 1, values);
                 }
             }
+            TermKind::Match(subject, _) => self.quote(subject, frame, values),
             _ => self.quote(term, frame, values),
+        }
+    }
+
+    /// A plan goes by its tables, and a fraction is rounded.
+    fn show(&self, value: &Value) -> String {
+        match value {
+            Value::Plan(plan) => plan.sources(),
+            Value::Number(number) if number.fract() != 0.0 && number.abs() > 0.01 => format!("{number:.2}"),
+            Value::List(items) => format!("[{}]", items.iter().map(|item| self.show(item)).format(", ")),
+            _ => self.cx.show(value),
         }
     }
 
     fn quote(&self, term: &'a Term, frame: &mut [Value], values: &mut Vec<(String, String)>) {
         let written = term.span.one_line();
-        let value = self.term(term, frame).ok().map(|value| self.cx.show(&value));
+        let value = self.term(term, frame).ok().map(|value| self.show(&value));
         let telling = |value: &String| !matches!(term.kind, TermKind::Constant(_)) && *value != written;
         values.extend(value.filter(telling).map(|value| (written, value)));
     }

@@ -78,7 +78,7 @@ impl Context {
         alternatives: Option<Alternatives>,
     ) -> Vec<Firing<'r>> {
         if let Some(observer) = &self.rules.observer {
-            observer.observe(self, rule, subject, self.attempts(rule, subject, alternatives));
+            observer.observe(self, rule, subject, &|| self.attempts(rule, subject, alternatives));
         }
         let results = Evaluator { alternatives, ..Evaluator::new(self) }.run(rule, subject, ask);
         results.into_iter().map(|(standing, result)| Firing { rule, standing, result }).collect()

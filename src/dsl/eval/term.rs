@@ -4,6 +4,7 @@ use super::{Evaluated, Evaluator, Frame, Stop};
 use crate::catalog;
 use crate::dsl::functions::Builtin;
 use crate::dsl::program::{Generator, Term, TermKind};
+use crate::dsl::syntax::GuardKind;
 use crate::plan::{Builder, Expr, Origin, Phase, Value};
 
 impl<'a> Evaluator<'a> {
@@ -130,6 +131,10 @@ impl<'a> Evaluator<'a> {
         frame.resize(definition.frame, Value::None);
         for term in &definition.accepts {
             if !self.holds(term, &mut frame)? {
+                if let Some(log) = self.log {
+                    let verdict = self.verdict(GuardKind::When, term, false, &mut frame);
+                    log.borrow_mut().refusal = Some(verdict);
+                }
                 return Err(Stop { term, cause: "the operator does not accept this" });
             }
         }

@@ -47,7 +47,7 @@ impl<'c> Search<'c> {
     /// Says so if a pin that is meant for this query, by its fingerprint or by its name, has no effect.
     pub fn lapsed_pin(&self, query_name: Option<&str>) -> Option<String> {
         if let Some(pinned) = self.pinned() {
-            return pinned.as_ref().err().and_then(|problem| Some(format!("{}: {problem}", problem.span()?)));
+            return pinned.as_ref().err().map(Problem::one_line);
         }
         let own = pin_name(query_name?);
         let name = &self.cx.rules.pins.iter().find(|pin| pin.name.text() == own)?.name;

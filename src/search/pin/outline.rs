@@ -50,7 +50,7 @@ impl<'c> Outliner<'c> {
 
     /// Whether it only drops rows or columns. Those come and go with Spark's runtime filters, so a pin may skip them.
     pub fn is_plumbing(candidate: &Candidate) -> bool {
-        candidate.holes.len() == 1 && candidate.nodes().all(is_plumbing)
+        candidate.holes.len() == 1 && candidate.nodes().all(Plan::is_plumbing)
     }
 
     pub fn is_unremarkable(&self, candidate: &Candidate) -> bool {
@@ -58,7 +58,7 @@ impl<'c> Outliner<'c> {
     }
 
     pub fn step(&self, candidate: &Candidate) -> String {
-        let shown = candidate.nodes().filter(|node| Self::is_plumbing(candidate) || !is_plumbing(node));
+        let shown = candidate.nodes().filter(|node| Self::is_plumbing(candidate) || !node.is_plumbing());
         let leaf = candidate.covered().find(|node| node.children().is_empty());
         let known = |leaf: &Plan| self.leaves.get(&leaf.key()).cloned();
         let table = leaf.map(|leaf| known(leaf).unwrap_or_else(|| format!(" of {}", leaf_name(leaf))));
@@ -70,10 +70,6 @@ impl<'c> Outliner<'c> {
         let nodes = candidate.covered().chain(candidate.nodes()).filter(|node| !node.is("Project"));
         nodes.filter_map(|node| self.cx.rewrite_behind(node)).unique().collect()
     }
-}
-
-fn is_plumbing(node: &Plan) -> bool {
-    node.is("ProjectExec") || node.is("FilterExec")
 }
 
 fn leaf_name(leaf: &Plan) -> &str {
