@@ -27,7 +27,8 @@ private object Planner {
       val asked = Option.when(driver.isEmpty)(running(query))
       (asked, asked.fold(driver.get)(_.wire).ask(query, purpose))
     }
-    answer match {
+    def take(answer: JsonNode): A = answer match {
+      case Tagged("Noted", pair) => Log.warn(pair.get(0).asText); take(pair.get(1))
       case Tagged("Failed", message) => throw new PlansmithException(message.asText)
       case _ =>
         try understand(answer)
@@ -37,6 +38,7 @@ private object Planner {
             throw new PlansmithException(Wire.Nonsense, error)
         }
     }
+    take(answer)
   }
 
   private def running(query: CapturedQuery): PlannerProcess = {

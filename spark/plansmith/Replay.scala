@@ -5,9 +5,11 @@ import scala.collection.mutable
 import com.fasterxml.jackson.databind.JsonNode
 import org.apache.spark.sql.catalyst.analysis.UpdateAttributeNullability
 import org.apache.spark.sql.catalyst.expressions._
+import org.apache.spark.sql.catalyst.plans.QueryPlan
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.catalyst.trees.TreePattern.PLAN_EXPRESSION
 import org.apache.spark.sql.classic.SparkSession
+import org.apache.spark.sql.execution.PlanLater
 import org.apache.spark.sql.execution.datasources.{HadoopFsRelation, LogicalRelation}
 import org.apache.spark.sql.internal.SQLConf
 import org.apache.spark.sql.plansmith.Internals
@@ -60,8 +62,7 @@ final class Replay(val query: CapturedQuery, answer: JsonNode) {
     node.name match {
       case "Captured" => captured(node("original"), node("children"), node("subqueries"))
       case "Chosen" => Chosen.mark(child, node("step"), node("pinned"))
-      case "Planned" =>
-        Planned(node("step"), node("output"), BigDecimal(node[Double]("size")).toBigInt, node("children"))
+      case "Planned" => planned(node)
       case "Shuffled" => Shuffled(node.partitioning(child.output), child)
       case "Split" => withSplitSize(node("child"), node[Double]("bytes").toLong)
       case "Estimated" =>
@@ -99,6 +100,14 @@ final class Replay(val query: CapturedQuery, answer: JsonNode) {
     }
   }
 
+  /** It is built once now, while a fault such as a missing class can still fall back to Spark's plan. */
+  private def planned(node: Node): LogicalPlan = {
+    val size = BigDecimal(node[Double]("size")).toBigInt
+    val planned = Planned(node("step"), node("output"), size, node("children"))
+    sameColumns(Steps.build(planned.step, planned.children.map(PlanLater)), planned)
+    planned
+  }
+
   /** Spark's own node, over other children and with other plans in its subqueries. */
   private def captured(original: LogicalPlan, children: Seq[LogicalPlan], subqueries: Seq[Expression]): LogicalPlan = {
     def id(expression: Expression) = Some(expression).collect {
@@ -130,7 +139,7 @@ final class Replay(val query: CapturedQuery, answer: JsonNode) {
     if (!answer.get("rewritten").asBoolean || plan.children.isEmpty || plan.missingInput.isEmpty) plan
     else throw new PlansmithException(s"the chosen ${plan.nodeName} lacks the input ${plan.missingInput.head}")
 
-  private def sameColumns(chosen: LogicalPlan, original: LogicalPlan): Unit =
+  private def sameColumns(chosen: QueryPlan[_], original: LogicalPlan): Unit =
     if (chosen.output.map(_.exprId) != original.output.map(_.exprId))
-      throw new PlansmithException("the chosen plan has other columns than the query")
+      throw new PlansmithException(s"${chosen.nodeName} has other columns than the plan that it stands for")
 }

@@ -24,7 +24,7 @@ pub struct Execution {
     pub rows: Vec<Vec<Cell>>,
     /// The executed plan, parents first.
     pub operators: Vec<OperatorMetrics>,
-    /// How the executed plan differed from the predicted one.
+    /// How the executed plan differed from the predicted or the pinned one.
     pub surprise: Option<String>,
 }
 

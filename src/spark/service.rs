@@ -4,7 +4,7 @@ use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
-use super::replay::Replay;
+use super::replay::{self, Replay};
 use super::wire::{Answer, Incoming, Outgoing, Planning, Request, Wire};
 use crate::dsl::{RuleFiles, RuleSet};
 use crate::explain;
@@ -60,10 +60,12 @@ impl Planner {
         let cx = query.context();
         let search = Search::new(&cx, &query.plan);
         let planned = search.select(self.selection)?;
-        let answer = match self.reply {
-            Reply::Advice => Answer::Advice(explain::spark(&cx, &planned.executed)),
-            reply => Replay::of(&cx, &query.plan, file.entries.len(), &planned, reply == Reply::EstimatedReplay)?
-                .map_or(Answer::Keep, Answer::Replay),
+        let answer = if self.reply == Reply::Advice {
+            Answer::Advice(explain::spark(&cx, &planned.executed))
+        } else {
+            let pinned = search.pinned().is_some_and(Result::is_ok);
+            let options = replay::Options { pinned, estimates: self.reply == Reply::EstimatedReplay };
+            Replay::of(&cx, &query.plan, file.entries.len(), &planned, options)?.map_or(Answer::Keep, Answer::Replay)
         };
         Ok(search.lapsed_pin(None).into_iter().fold(answer, |answer, note| Answer::Noted(note, answer.into())))
     }

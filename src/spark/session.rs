@@ -131,16 +131,20 @@ impl Session {
         let settings = settings.iter().cloned().chain(query.pairs()).chain([mode]).collect_vec();
         let style = ProgressStyle::with_template("{bar:40} {pos}/{len} tasks, {elapsed}").expect("a valid template");
         self.wire.progress = ProgressBar::new(0).with_style(style);
-        let mut planning = Duration::ZERO;
+        let (mut planning, mut noted) = (Duration::ZERO, None);
         let answer = |file| {
             let start = Instant::now();
             let answer = planner.map_or(Answer::Keep, |planner| planner.answer(&file));
             planning += start.elapsed();
+            if let Answer::Noted(note, _) = &answer {
+                noted = Some(note.clone());
+            }
             answer
         };
         let execution = self.command(Action::Run, &query.statement, &settings, answer);
         std::mem::replace(&mut self.wire.progress, ProgressBar::hidden()).finish_and_clear();
-        Ok(Execution { planning_seconds: planning.as_secs_f64(), ..execution? })
+        let execution: Execution = execution?;
+        Ok(Execution { planning_seconds: planning.as_secs_f64(), surprise: noted.or(execution.surprise), ..execution })
     }
 
     /// Each node of the query's optimized plan, parents first. With `run`, and AQE off, they have their real rows.

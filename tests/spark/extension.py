@@ -158,6 +158,42 @@ class Choices(Case):
                     self.assertEqual(len(re.findall("Exchange", plan)), 2, plan)
                     self.assertEqual(len(re.findall(f"Exchange {printed}", plan)), 2, plan)
 
+    def test_a_rule_shapes_an_aggregate_and_floats_still_group_together(self) -> None:
+        one_sorted_stage = """strategy Mine {
+            rule sorted {
+                Grouping(keys, plain, distinct: [], results, child)
+                force always
+                let values = [operand(key) for key in keys]
+                => SortAggregate(keys, in_mode(plain, Complete), results, later(child), clustering: values)
+            }
+        }"""
+        sql = "SELECT (amount - 6) * 0D AS zero, count(*) FILTER (WHERE day > 2) FROM sales GROUP BY 1"
+        with rules(one_sorted_stage):
+            for plan in self.plans(sql):
+                self.assertEqual(re.findall(r"\w+Aggregate|Exchange", plan), ["SortAggregate", "Exchange"])
+
+    def test_a_rule_sets_the_split_size_of_one_scan(self) -> None:
+        wide_splits = """strategy Mine {
+            rule wide {
+                FileRelation(relation, output)
+                force always
+                => FileScan(relation, output, output, [], [], split_bytes: 1GB)
+            }
+        }"""
+        self.assertGreater(spark.table("sales").rdd.getNumPartitions(), 1)
+        with rules(wide_splits):
+            self.assertEqual(spark.table("sales").rdd.getNumPartitions(), 1)
+        self.assertGreater(spark.table("sales").rdd.getNumPartitions(), 1)
+
+    def test_the_cheapest_join_order_runs(self) -> None:
+        sql = """SELECT count(*) FROM sales one JOIN sales other ON one.amount = other.amount
+            JOIN items ON one.sale = items.item AND brand = 'brand 1'"""
+        as_written = r"(?s)Join \[sale.*Join \[amount"
+        self.assertRegex(final_plan(spark.sql(sql)), as_written)
+        with settings({"spark.plansmith.pick": "cheapest"}):
+            for plan in self.plans(sql):
+                self.assertNotRegex(plan, as_written)
+
     def test_a_users_operator_runs(self) -> None:
         with settings({"spark.plansmith.rules": str(EXAMPLE)}):
             for plan in self.plans((EXAMPLE / "distinct.sql").read_text()):
@@ -244,6 +280,12 @@ class Failures(Case):
                 spark.sql(BY_BRAND).collect()
         with rules(HASH):
             self.assert_planned()
+
+    def test_an_operator_whose_class_is_missing(self) -> None:
+        text = (EXAMPLE / "sorted_distinct.rules").read_text().replace("example.", "missing.")
+        with rules(text), logged() as lines:
+            self.assertNotIn("SortedDistinct", self.executed((EXAMPLE / "distinct.sql").read_text()))
+        self.assertRegex("\n".join(lines), r"\A.*missing.SortedDistinctExec\Z")
 
     def test_a_forbid_that_leaves_no_plan_fails_the_query(self) -> None:
         forbid = "forbid all_pairs { CartesianProduct() | BroadcastNestedLoopJoin() }"

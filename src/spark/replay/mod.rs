@@ -40,6 +40,14 @@ pub struct Replay {
     outline: Vec<String>,
 }
 
+#[derive(Clone, Copy)]
+pub struct Options {
+    /// Whether a pin chose the plan, so that AQE may change none of its joins.
+    pub pinned: bool,
+    /// Whether to send the rows expected of each node.
+    pub estimates: bool,
+}
+
 impl Replay {
     /// Nothing if Spark would run the chosen plan without being told. `query` was bound from `captured` entries.
     pub fn of(
@@ -47,10 +55,10 @@ impl Replay {
         query: &Plan,
         captured: usize,
         planned: &Planned,
-        estimates: bool,
+        options: Options,
     ) -> Result<Option<Self>, Problem> {
         let table = Table::new(query, captured);
-        let mut writer = Writer { cx, planned, estimates, table, written: HashMap::default(), rewritten: false };
+        let mut writer = Writer { cx, planned, options, table, written: HashMap::default(), rewritten: false };
         let root = writer.input(query, &planned.choice)?;
         let Writer { table, rewritten, .. } = writer;
         Ok((Some(root) != query.origin().handle).then(|| Self {
@@ -73,7 +81,7 @@ fn outline(plan: &Plan) -> Vec<String> {
 struct Writer<'a, 'r> {
     cx: &'a Context,
     planned: &'a Planned<'r>,
-    estimates: bool,
+    options: Options,
     table: Table,
     /// The entry and the columns of each choice that has been written.
     written: HashMap<*const Choice<'r>, (Handle, Exprs)>,
@@ -121,7 +129,7 @@ impl<'r> Writer<'_, 'r> {
             Treatment::Sparks => (self.graft(logical, &mut &holes[..], split)?, logical.output()),
             Treatment::Chosen => {
                 let child = FieldEntry::Plan(self.graft(logical, &mut &holes[..], split)?);
-                let pinned = FieldEntry::Bool(self.is_pinned(choice));
+                let pinned = FieldEntry::Bool(self.options.pinned || self.is_pinned(choice));
                 let fields = [("child", child), ("step", step(&mut self.table)?), ("pinned", pinned)];
                 (self.table.operator("Chosen", fields), logical.output())
             }
@@ -206,7 +214,7 @@ impl<'r> Writer<'_, 'r> {
     }
 
     fn estimated(&mut self, logical: &Plan, handle: Handle) -> Handle {
-        if !self.estimates {
+        if !self.options.estimates {
             return handle;
         }
         let rows = FieldEntry::Number(self.cx.estimator.estimate(logical).rows.min(f64::MAX));

@@ -21,10 +21,22 @@ fn is_permitted(search: &Search, candidate: &Candidate) -> bool {
 }
 
 /// None if there are too many.
-fn every_choice<'c>(search: &Search<'c>, memo: &Memo<'c>, class: ClassId, above: &[ClassId]) -> Option<Vec<Rc<Choice<'c>>>> {
+fn every_choice<'c>(
+    search: &Search<'c>,
+    memo: &Memo<'c>,
+    class: ClassId,
+    above: &[ClassId],
+) -> Option<Vec<Rc<Choice<'c>>>> {
     let mut choices = Vec::new();
-    for candidate in memo.candidates(class).into_iter().filter(|candidate| !above.contains(&class) && is_permitted(search, candidate)) {
-        let holes = candidate.holes.iter().map(|hole| every_choice(search, memo, memo.class_of(hole)?, &[above, &[class]].concat()));
+    for candidate in memo
+        .candidates(class)
+        .into_iter()
+        .filter(|candidate| !above.contains(&class) && is_permitted(search, candidate))
+    {
+        let holes = candidate
+            .holes
+            .iter()
+            .map(|hole| every_choice(search, memo, memo.class_of(hole)?, &[above, &[class]].concat()));
         let filled = holes.collect::<Option<Vec<_>>>()?.into_iter().multi_cartesian_product().take(MOST_PLANS + 1);
         choices.extend(filled.map(|inputs| Rc::new(Choice::new(search.cx, candidate.clone(), inputs.into()))));
         if choices.len() > MOST_PLANS {
@@ -45,12 +57,15 @@ fn the_top_candidates_are_the_cheapest_of_all() {
         let root = search.memo().class_of(&listed[0].priced.planned.choice.candidate.logical).unwrap();
         let Some(choices) = every_choice(&search, &search.memo(), root, &[]) else { continue };
         let priced = choices.into_iter().map(|choice| {
-            search.price(&Planned { executed: choice.physical.clone(), choice, subqueries: Default::default() }).unwrap()
+            search
+                .price(&Planned { executed: choice.physical.clone(), choice, subqueries: Default::default() })
+                .unwrap()
         });
         let distinct = priced.unique_by(|priced| cx.canonical.of(&priced.planned.executed));
         let expected = distinct.map(|priced| priced.cost).sorted_by(f64::total_cmp).take(TOP).collect_vec();
         let found = listed.iter().map(|listed| listed.priced.cost).take(TOP).collect_vec();
-        let agree = expected.len() == found.len() && expected.iter().zip(&found).all(|(a, b)| (a - b).abs() <= a * 1e-9);
+        let agree =
+            expected.len() == found.len() && expected.iter().zip(&found).all(|(a, b)| (a - b).abs() <= a * 1e-9);
         assert!(agree, "seed {seed}: brute force gives {expected:?}, and the search {found:?}");
         compared += 1;
     }

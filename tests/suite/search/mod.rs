@@ -64,9 +64,11 @@ fn cheapest_never_costs_more_than_spark_and_is_the_same_each_time() {
 #[test]
 fn a_selective_join_is_made_first() {
     let maker = Maker::new("", &[]);
-    let [sales, items, colours] = [("sales", 5e7), ("items", 4e6), ("colours", 1e3)].map(|(name, rows)| maker.table(name, rows));
+    let [sales, items, colours] =
+        [("sales", 5e7), ("items", 4e6), ("colours", 1e3)].map(|(name, rows)| maker.table(name, rows));
     let one_colour = maker.filter(&colours, maker.column(&colours, "colours.id").equal_to(&queries::long(7)));
-    let written = maker.join(&maker.join(&sales, &items, "sales.fk", "items.id"), &one_colour, "items.band", "colours.id");
+    let written =
+        maker.join(&maker.join(&sales, &items, "sales.fk", "items.id"), &one_colour, "items.band", "colours.id");
     let query = maker.query(maker.count_by(&written, "sales.band"));
     let cx = query.context();
     let summaries = explain::candidates::summarize(&Search::new(&cx, &query.plan), 4, true).unwrap();

@@ -23,7 +23,9 @@ pub fn long(number: i64) -> Expr {
 
 fn rules(extra: &str) -> Arc<RuleSet> {
     static BUILT_IN: std::sync::OnceLock<Arc<RuleSet>> = std::sync::OnceLock::new();
-    let load = || RuleFiles::built_in().without_optimizer().with_source(Source::new("test.rules", extra)).load().unwrap().into();
+    let load = || {
+        RuleFiles::built_in().without_optimizer().with_source(Source::new("test.rules", extra)).load().unwrap().into()
+    };
     if extra.is_empty() { BUILT_IN.get_or_init(load).clone() } else { load() }
 }
 
@@ -50,12 +52,23 @@ impl Maker {
     }
 
     pub fn table_with(&self, name: &str, rows: f64, statistics: bool) -> Plan {
-        let columns = [("id", rows), ("fk", (rows / 4.0).ceil()), ("band", rows.min(1000.0))].map(|(column, distinct)| {
-            let values = ColumnStatistics { distinct: Some(distinct), nulls: Some(0.0), range: Some((1.0, distinct)), width: None };
-            let gathered = Gathered { values, proven: true, unique: column == "id", ..Gathered::default() };
-            Column { name: format!("{name}.{column}").into(), gathered: statistics.then_some(gathered), ..Column::default() }
-        });
-        let output = columns.iter().map(|column| Expr::attribute(self.cx.fresh_id(), column.name.clone(), DataType::Long, true));
+        let columns =
+            [("id", rows), ("fk", (rows / 4.0).ceil()), ("band", rows.min(1000.0))].map(|(column, distinct)| {
+                let values = ColumnStatistics {
+                    distinct: Some(distinct),
+                    nulls: Some(0.0),
+                    range: Some((1.0, distinct)),
+                    width: None,
+                };
+                let gathered = Gathered { values, proven: true, unique: column == "id", ..Gathered::default() };
+                Column {
+                    name: format!("{name}.{column}").into(),
+                    gathered: statistics.then_some(gathered),
+                    ..Column::default()
+                }
+            });
+        let output =
+            columns.iter().map(|column| Expr::attribute(self.cx.fresh_id(), column.name.clone(), DataType::Long, true));
         let output: Vec<Expr> = output.collect();
         let relation = Relation {
             name: name.into(),
@@ -99,7 +112,10 @@ impl Maker {
         let total = Expr::new(kind, [function.clone()], function.data_type().clone(), function.nullable());
         let key = self.column(child, key);
         let results = vec![key.clone(), total.alias(self.cx.fresh_id(), "total")];
-        self.node("Aggregate", [("keys", vec![key].into()), ("results", results.into()), ("child", child.clone().into())])
+        self.node(
+            "Aggregate",
+            [("keys", vec![key].into()), ("results", results.into()), ("child", child.clone().into())],
+        )
     }
 }
 
@@ -107,9 +123,14 @@ impl Maker {
 pub fn random_query(seed: u64, most_tables: usize) -> Query {
     use JoinType::*;
     let mut random = fastrand::Rng::with_seed(seed);
-    let settings = [("spark.sql.adaptive.enabled", "false"), ("spark.sql.autoBroadcastJoinThreshold", "-1"), ("spark.sql.shuffle.partitions", "16")];
+    let settings = [
+        ("spark.sql.adaptive.enabled", "false"),
+        ("spark.sql.autoBroadcastJoinThreshold", "-1"),
+        ("spark.sql.shuffle.partitions", "16"),
+    ];
     let maker = Maker::new("", &settings.into_iter().filter(|_| random.u8(..4) == 0).collect::<Vec<_>>());
-    let any_column = |random: &mut fastrand::Rng, plan: &Plan| plan.output()[random.usize(..plan.output().len())].clone();
+    let any_column =
+        |random: &mut fastrand::Rng, plan: &Plan| plan.output()[random.usize(..plan.output().len())].clone();
     let table = |random: &mut fastrand::Rng, number: usize| {
         let table = maker.table(&format!("t{number}"), 10_f64.powf(2.0 + 5.0 * random.f64()).round());
         let few = call("LessThan", vec![any_column(random, &table), long(random.i64(2..500))]).unwrap();
@@ -119,7 +140,8 @@ pub fn random_query(seed: u64, most_tables: usize) -> Query {
     for number in 1..random.usize(2..=most_tables) {
         let right = table(&mut random, number);
         let condition = any_column(&mut random, &plan).equal_to(&any_column(&mut random, &right));
-        let join_type = random.choice([Inner, Inner, Inner, Inner, LeftOuter, RightOuter, FullOuter, LeftSemi, LeftAnti]).unwrap();
+        let join_type =
+            random.choice([Inner, Inner, Inner, Inner, LeftOuter, RightOuter, FullOuter, LeftSemi, LeftAnti]).unwrap();
         plan = maker.join_on(&plan, &right, join_type, condition);
     }
     if random.bool() {

@@ -25,10 +25,14 @@ fn cheapest_text(rules: &str) -> String {
     let maker = Maker::new(rules, &[]);
     let table = maker.table("t", 1e8);
     let columns = table.output().clone();
-    let copy = [("projections", vec![columns.clone()].into()), ("output", columns.clone().into()), ("child", table.into())];
-    let filtered = columns[1..].iter().fold(maker.node("Expand", copy), |plan: Plan, column| maker.filter(&plan, column.equal_to(&long(3))));
+    let copy =
+        [("projections", vec![columns.clone()].into()), ("output", columns.clone().into()), ("child", table.into())];
+    let filtered = columns[1..]
+        .iter()
+        .fold(maker.node("Expand", copy), |plan: Plan, column| maker.filter(&plan, column.equal_to(&long(3))));
     let order = vec![columns[0].ascending()];
-    let query = maker.query(maker.node("Sort", [("order", order.into()), ("global", true.into()), ("child", filtered.into())]));
+    let query =
+        maker.query(maker.node("Sort", [("order", order.into()), ("global", true.into()), ("child", filtered.into())]));
     let cx = query.context();
     explain::spark(&cx, &Search::new(&cx, &query.plan).pick(Pick::Cheapest).unwrap().executed)
 }

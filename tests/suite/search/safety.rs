@@ -25,7 +25,8 @@ fn function(flags: Flags, args: &[Expr], data_type: DataType) -> Expr {
 
 /// Written so that the selective join, on `test` too, comes last.
 fn badly_ordered(maker: &Maker, test: impl Fn(&[Expr]) -> Option<Expr>) -> Plan {
-    let [sales, items, colours] = [("sales", 5e7), ("items", 4e6), ("colours", 1e3)].map(|(name, rows)| maker.table(name, rows));
+    let [sales, items, colours] =
+        [("sales", 5e7), ("items", 4e6), ("colours", 1e3)].map(|(name, rows)| maker.table(name, rows));
     let (item, colour) = (maker.column(&items, "items.band"), maker.column(&colours, "colours.id"));
     let extra = test(&[maker.column(&items, "items.fk"), maker.column(&colours, "colours.fk")]);
     let condition = Expr::all([item.equal_to(&colour)].into_iter().chain(extra)).unwrap();
@@ -55,12 +56,17 @@ fn nothing_changes_beneath_what_depends_on_the_order_of_rows() {
         let column = function(flags, &[], DataType::Double).alias(maker.cx.fresh_id(), "r");
         maker.node("Project", [("columns", vec![column].into()), ("child", joined.clone().into())])
     };
-    let aggregate = |class| maker.aggregate(&joined, "sales.band", call(class, vec![maker.column(&joined, "sales.id")]).unwrap());
+    let aggregate =
+        |class| maker.aggregate(&joined, "sales.band", call(class, vec![maker.column(&joined, "sales.id")]).unwrap());
     let limit = |name, child: Plan| maker.node(name, [("limit", 5.0.into()), ("child", child.into())]);
     for free in [project(Flags::empty()), aggregate("Max")] {
         assert!(!joins_colours_last(&plans(&maker, free)[1]));
     }
-    for bound in [project(Flags::NONDETERMINISTIC), aggregate("CollectList"), limit("GlobalLimit", limit("LocalLimit", joined.clone()))] {
+    for bound in [
+        project(Flags::NONDETERMINISTIC),
+        aggregate("CollectList"),
+        limit("GlobalLimit", limit("LocalLimit", joined.clone())),
+    ] {
         let [first, cheapest] = plans(&maker, bound);
         assert_eq!(first, cheapest);
     }
@@ -71,7 +77,13 @@ fn an_unknown_operator_keeps_its_layout_and_what_lies_past_a_shuffle_is_free() {
     let maker = Maker::new("", &[]);
     let unknown = |child: Plan| {
         let (output, none) = (child.output().clone().into(), Value::list([]));
-        let fields = [("name", "Writer".into()), ("entry", 1.0.into()), ("output", output), ("expressions", none), ("children", vec![child].into())];
+        let fields = [
+            ("name", "Writer".into()),
+            ("entry", 1.0.into()),
+            ("output", output),
+            ("expressions", none),
+            ("children", vec![child].into()),
+        ];
         maker.node("Opaque", fields)
     };
     let [first, cheapest] = plans(&maker, unknown(maker.count_by(&badly_ordered(&maker, |_| None), "sales.band")));
@@ -123,10 +135,16 @@ fn a_hinted_or_forced_join_stays_where_it_is() {
 
 #[test]
 fn a_forbid_holds_under_both_picks_and_names_itself_if_nothing_is_left() {
-    let join = |maker: &Maker| maker.join(&maker.table("facts", 1e6), &maker.table("events", 1e3), "facts.band", "events.id");
-    let maker = Maker::new(r#"forbid events { BroadcastExchange(child) when reads(child, "events") }"#, &[("spark.sql.adaptive.enabled", "false")]);
+    let join =
+        |maker: &Maker| maker.join(&maker.table("facts", 1e6), &maker.table("events", 1e3), "facts.band", "events.id");
+    let maker = Maker::new(
+        r#"forbid events { BroadcastExchange(child) when reads(child, "events") }"#,
+        &[("spark.sql.adaptive.enabled", "false")],
+    );
     for plan in plans(&maker, join(&maker)) {
-        let broadcast = plan.split_once("BroadcastExchange").map_or("", |(_, below)| below.lines().find(|line| line.contains("FileScan")).unwrap());
+        let broadcast = plan
+            .split_once("BroadcastExchange")
+            .map_or("", |(_, below)| below.lines().find(|line| line.contains("FileScan")).unwrap());
         assert!(!broadcast.contains("events"), "{plan}");
     }
     let maker = Maker::new("forbid scans { FileScan() }", &[]);

@@ -16,7 +16,12 @@ pub fn faults(cx: &Context, plan: &Plan) -> Vec<String> {
 /// Columns that a node reads, but that no input puts out and it does not make itself.
 fn unresolved(node: &Plan) -> impl Iterator<Item = String> {
     let inputs = node.children().iter().flat_map(|child| child.output().iter());
-    let mut known = inputs.chain(node.exprs("output")).chain(node.exprs("keys")).chain(node.expr("exists")).filter_map(Expr::id).collect_vec();
+    let mut known = inputs
+        .chain(node.exprs("output"))
+        .chain(node.exprs("keys"))
+        .chain(node.expr("exists"))
+        .filter_map(Expr::id)
+        .collect_vec();
     let mut read = node.expressions();
     // An aggregate's results read its own buffers, and only its first stage evaluates the calls' arguments.
     if let Value::Exprs(calls) = node.field("calls") {
@@ -24,7 +29,8 @@ fn unresolved(node: &Plan) -> impl Iterator<Item = String> {
         read = node.exprs("keys").iter().chain(first_stage).collect();
         known = node.children().iter().flat_map(|child| child.output().iter()).filter_map(Expr::id).collect();
     }
-    let missing = read.into_iter().flat_map(Expr::attributes).filter(move |column| !known.contains(&column.id().unwrap()));
+    let missing =
+        read.into_iter().flat_map(Expr::attributes).filter(move |column| !known.contains(&column.id().unwrap()));
     missing.filter(|_| !node.children().is_empty()).map(|column| format!("{column} is not among its inputs"))
 }
 
@@ -32,20 +38,27 @@ fn unmet(cx: &Context, node: &Plan) -> Vec<String> {
     let mut faults = Vec::new();
     for (child, needs) in node.children().iter().zip(cx.requirements(node)) {
         let layouts = cx.partitioning(child);
-        let some_layout = |test: &dyn Fn(&Partitioning) -> bool| layouts.members().iter().any(|layout| *layout == Partitioning::Single || test(layout));
+        let some_layout = |test: &dyn Fn(&Partitioning) -> bool| {
+            layouts.members().iter().any(|layout| *layout == Partitioning::Single || test(layout))
+        };
         let (met, wanted) = match &needs.distribution {
             Distribution::Unspecified => (true, ""),
             Distribution::AllTuples => (layouts.partitions() == 1, "in one partition"),
             Distribution::Broadcast(_) => (source(child).is("BroadcastExchange"), "broadcast"),
             Distribution::Clustered(keys) => (some_layout(&|layout| positions(layout, keys).is_some()), "clustered"),
-            Distribution::Ordered(order) => {
-                (some_layout(&|layout| matches!(layout, Partitioning::Range(own, _) if own.iter().zip(order.iter()).all(|(a, b)| a.same_value(b)))), "ordered")
-            }
+            Distribution::Ordered(order) => (
+                some_layout(
+                    &|layout| matches!(layout, Partitioning::Range(own, _) if own.iter().zip(order.iter()).all(|(a, b)| a.same_value(b))),
+                ),
+                "ordered",
+            ),
         };
         faults.extend((!met).then(|| format!("an input is not {wanted}")));
         let sorted = cx.ordering(child);
         let gives = |(position, wanted): (usize, &Expr)| {
-            sorted.get(position).is_some_and(|own| own.kind() == wanted.kind() && own.args().iter().any(|key| key.same_value(wanted.operand())))
+            sorted.get(position).is_some_and(|own| {
+                own.kind() == wanted.kind() && own.args().iter().any(|key| key.same_value(wanted.operand()))
+            })
         };
         faults.extend((!needs.ordering.iter().enumerate().all(gives)).then(|| "an input is not sorted".to_owned()));
     }
@@ -65,7 +78,8 @@ fn misaligned(cx: &Context, node: &Plan) -> Option<String> {
     });
     let [left, right] = schemes.collect::<Option<Vec<_>>>()?.try_into().ok()?;
     let agree = |((count, left), (other_count, right)): (&(u32, Vec<Vec<usize>>), &(u32, Vec<Vec<usize>>))| {
-        let same_keys = left.len() == right.len() && left.iter().zip(right).all(|(a, b)| a.iter().any(|at| b.contains(at)));
+        let same_keys =
+            left.len() == right.len() && left.iter().zip(right).all(|(a, b)| a.iter().any(|at| b.contains(at)));
         count == other_count && (*count == 1 || same_keys)
     };
     (!left.iter().cartesian_product(&right).any(agree)).then(|| "its inputs are not partitioned alike".to_owned())
@@ -73,7 +87,9 @@ fn misaligned(cx: &Context, node: &Plan) -> Option<String> {
 
 /// For each of a layout's expressions, where it stands among `keys`.
 fn positions(layout: &Partitioning, keys: &[Expr]) -> Option<Vec<Vec<usize>>> {
-    let find = |own: &Expr| Some(keys.iter().positions(|key| key.same_value(own.operand())).collect_vec()).filter(|at| !at.is_empty());
+    let find = |own: &Expr| {
+        Some(keys.iter().positions(|key| key.same_value(own.operand())).collect_vec()).filter(|at| !at.is_empty())
+    };
     layout.keys().iter().map(find).collect::<Option<Vec<_>>>().filter(|all| !all.is_empty())
 }
 
