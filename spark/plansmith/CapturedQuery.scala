@@ -161,7 +161,9 @@ final class CapturedQuery(val session: SparkSession, val plan: LogicalPlan) {
 
   private def call(node: Expression, arguments: Seq[Expression], aggregated: Boolean = false): Any = {
     val shell = Functions.shell(node)
-    val buffer = Some(node).collect { case function: AggregateFunction => Types.fields(function.aggBufferSchema) }
+    val buffer = Some(node).collect {
+      case function: AggregateFunction if !function.isInstanceOf[PythonUDAF] => Types.fields(function.aggBufferSchema)
+    }
     val facts = Map(
       "name" -> Functions.className(node),
       "prints" -> Functions.template(node, shell, aggregated),

@@ -8,6 +8,7 @@ import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.logical.{ColumnStat, LeafNode, LocalRelation, LogicalPlan, Range}
 import org.apache.spark.sql.catalyst.plans.physical.{HashPartitioning, Partitioning, RangePartitioning}
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
+import org.apache.spark.sql.catalyst.util.truncatedString
 import org.apache.spark.sql.connector.read.{LocalScan, Scan}
 import org.apache.spark.sql.execution.LogicalRDD
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec
@@ -15,7 +16,10 @@ import org.apache.spark.sql.execution.columnar.InMemoryRelation
 import org.apache.spark.sql.execution.datasources._
 import org.apache.spark.sql.execution.datasources.v2.{DataSourceV2ScanRelation, V1ScanWrapper}
 import org.apache.spark.sql.plansmith.Internals
-import org.apache.spark.sql.types.{Decimal, StructType}
+import org.apache.spark.sql.sources.{BaseRelation, CatalystScan, PrunedFilteredScan, PrunedScan, TableScan}
+import org.apache.spark.sql.types.{Decimal, StringType, StructType}
+
+import Secrets.scrub
 
 /** A table's facts, which a plan file stores, and where its files are, which it does not. */
 final case class Relation(facts: Map[String, Any], files: Seq[Any])
@@ -32,8 +36,9 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
         "FileRelation" -> Seq("relation" -> fileRelation(leaf, files, conjuncts))
       case leaf: LogicalRelation => "SourceRelation" -> Seq(
         "relation" -> relation(leaf, leaf.catalogTable, "format" -> scrub(leaf.relation.toString)),
+        "prunes" -> Seq(classOf[CatalystScan], classOf[PrunedFilteredScan], classOf[PrunedScan]).exists(_.isInstance(leaf.relation)),
         "handled" -> Internals.handledFilters(leaf.relation, conjuncts))
-      case leaf: HiveTableRelation => "HiveRelation" -> Seq("relation" -> hiveRelation(leaf))
+      case leaf: HiveTableRelation => "HiveRelation" -> Seq("relation" -> hiveRelation(leaf, conjuncts))
       case leaf: DataSourceV2ScanRelation => "V2Relation" -> v2Fields(leaf)
       case leaf: InMemoryRelation => "InMemoryRelation" -> cachedFields(leaf)
       case leaf: LogicalRDD => "LogicalRDD" -> (
@@ -110,14 +115,30 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
     })
   }
 
-  private def hiveRelation(leaf: HiveTableRelation): Relation = {
+  private def hiveRelation(leaf: HiveTableRelation, conjuncts: Seq[Expression]): Relation = {
     val (table, files) = (leaf.tableMeta, new HiveFiles(session, leaf))
     relation(leaf, Some(table),
       "format" -> "hive",
       "files" -> files.listed,
       "splittable" -> files.splittable,
+<<<<<<< HEAD
       "details" -> (files.details ++
         Map("Table" -> table.identifier.toString, "Serde" -> table.storage.serde.mkString)))
+=======
+      "details" -> (files.details ++ prunedPartitions(leaf, conjuncts).map("Partitions" -> _) ++
+        Map("Table" -> table.identifier.toString, "Serde" -> table.storage.serde.mkString)))
+  }
+
+  /** As Spark prints them. A value is data, so it is kept only if it is a number or a date, or the query holds it. */
+  private def prunedPartitions(leaf: HiveTableRelation, conjuncts: Seq[Expression]): Option[String] = {
+    val written = conjuncts.flatMap(_.collect { case literal: Literal => literal.toString }).toSet
+    val isText = leaf.partitionCols.filter(_.dataType.isInstanceOf[StringType]).map(_.name).toSet
+    def shown(column: String, value: String) = s"$column=${if (isText(column) && !written(value)) "..." else value}"
+    leaf.prunedPartitions.map { partitions =>
+      val specs = partitions.map(_.spec.map((shown _).tupled).mkString("(", ", ", ")"))
+      truncatedString(specs, "[", ", ", "]", session.sessionState.conf.maxToStringFields)
+    }
+>>>>>>> 63a2cb5 (Plan Hive, JDBC, V2, cached and RDD scans, user code and commands)
   }
 
   private def partitionValues(row: InternalRow, schema: StructType): Seq[Option[String]] =
@@ -129,12 +150,14 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
       case _: LocalScan => ("Local", false)
       case scan => ("Batch", Try(readsBatches(scan)).getOrElse(false))
     }
-    val details = Map("Description" -> scrub(leaf.scan.description))
+    val wrapped = Some(leaf.scan).collect { case V1ScanWrapper(scan, handled, _) => Map(
+      "Source" -> scrub(scan.toV1TableScan[BaseRelation with TableScan](session.sqlContext).toString),
+      "Pushed" -> handled.mkString("PushedFilters: [", ", ", "]"))
+    }
+    val details = wrapped.getOrElse(Map("Description" -> scrub(leaf.scan.description)))
     Seq(
-      "relation" -> relation(leaf, None, "name" -> scrub(leaf.relation.table.name), "format" -> kind,
-        "columnar" -> columnar, "details" -> details),
-      "keyed" -> leaf.keyGroupedPartitioning.nonEmpty,
-      "ordering" -> leaf.ordering.getOrElse(Nil))
+      "relation" -> relation(leaf, None, "name" -> Secrets.outOfUrls(leaf.relation.table.name), "format" -> kind,
+        "columnar" -> columnar, "details" -> details))
   }
 
   private def readsBatches(scan: Scan): Boolean = scan.columnarSupportMode match {
@@ -161,6 +184,7 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
         "name" -> cache.tableName.mkString,
         "columnar" -> cache.serializer.supportsColumnarOutput(DataTypeUtils.fromAttributes(leaf.output)),
         "details" -> Map("StorageLevel" -> cache.storageLevel.toString)),
+      "adaptive" -> leaf.cachedPlan.isInstanceOf[AdaptiveSparkPlanExec],
       "cached" -> physical.find(_.logicalLink.nonEmpty).flatMap(_.logicalLink).map(Query)) ++
       layout(partitioning, leaf.outputOrdering)
   }
@@ -175,9 +199,4 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
     Seq("layout" -> Symbol(kind), "layout_keys" -> keys, "partitions" -> partitioning.numPartitions,
       "ordering" -> ordering)
   }
-
-  /** A source's own description, without the places, URLs and secrets that it may hold. */
-  private def scrub(description: String): String = description
-    .replaceAll("""\b[a-zA-Z][\w+.-]*:(/|\w+:)[^\s,\])]*|(?<![^\s\[(,=])/[^\s,\])]+""", "...")
-    .replaceAll("""(?i)((?:password|passwd|pwd|secret|token|credential|key)\w*\s*(?:=|->)\s*)[^\s,;\])]+""", "$1...")
 }

@@ -2,16 +2,22 @@ package plansmith
 
 import scala.util.Try
 
-import org.apache.spark.sql.catalyst.expressions.{Expression, IntegerLiteral}
+import org.apache.spark.sql.catalyst.expressions.{Expression, IntegerLiteral, NamedExpression, PythonUDAF, SessionWindow}
+import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression
 import org.apache.spark.sql.catalyst.plans.ExistenceJoin
 import org.apache.spark.sql.catalyst.plans.logical._
+import org.apache.spark.sql.execution.ScriptTransformationIOSchema
+import org.apache.spark.sql.execution.command.{DataWritingCommand, LeafRunnableCommand}
+import org.apache.spark.sql.execution.datasources.{V1WriteCommand, WriteFiles}
 
 /** Names a logical operator and its fields as `rules/operators.rules` declares them. */
 final class Operators(query: CapturedQuery) {
   private val leaves = new Leaves(query)
 
   def describe(node: LogicalPlan, condition: Option[Expression]): (String, Seq[(String, Any)]) =
-    leaves.describe(node, condition).getOrElse(Functions.className(node) -> core.applyOrElse(node, reflected))
+    leaves.describe(node, condition)
+      .orElse(special.lift(node).map { case (name, fields) => name -> (fields ++ outputAndSize(node)) })
+      .getOrElse(Functions.className(node) -> core.applyOrElse(node, reflected))
 
   private val core: PartialFunction[LogicalPlan, Seq[(String, Any)]] = {
     case _: OneRowRelation => Nil
@@ -43,17 +49,87 @@ final class Operators(query: CapturedQuery) {
       Seq("keys" -> keys, "partitions" -> partitions, "child" -> child)
   }
 
+  /** Operators that the rules know by another name, or by more than their constructors' fields. */
+  private val special: PartialFunction[LogicalPlan, (String, Seq[(String, Any)])] = {
+    case Aggregate(keys, results @ PythonAggregates(evalType), child, _) =>
+      "PythonAggregate" -> Seq("keys" -> keys, "results" -> results, "eval_type" -> evalType, "child" -> child)
+    case Aggregate(keys @ Session(session), results, child, _) =>
+      val distinct = results.exists(_.exists { case call: AggregateExpression => call.isDistinct; case _ => false })
+      (if (distinct) "DistinctSessionAggregate" else "SessionAggregate") ->
+        Seq("keys" -> keys, "results" -> results, "session" -> session, "child" -> child)
+    case Window(functions @ PythonAggregates(evalType), partition, order, child, _) => "PythonWindow" -> Seq(
+      "functions" -> functions, "partition" -> partition, "order" -> order, "eval_type" -> evalType, "child" -> child)
+    case node: MapInPandas => pythonMap(node, node.functionExpr, node.isBarrier)
+    case node: MapInArrow => pythonMap(node, node.functionExpr, node.isBarrier)
+    case node: FlatMapGroupsInPandas => pythonGroups(node, node.functionExpr, node.groupingAttributes)
+    case node: FlatMapGroupsInArrow => pythonGroups(node, node.functionExpr, node.groupingAttributes)
+    case node: FlatMapCoGroupsInPandas => pythonCoGroups(node, node.functionExpr, node.leftAttributes, node.rightAttributes)
+    case node: FlatMapCoGroupsInArrow => pythonCoGroups(node, node.functionExpr, node.leftAttributes, node.rightAttributes)
+    case node: ScriptTransformation => "ScriptTransformation" -> Seq(
+      "script" -> Text(node.script), "format" -> Text(Secrets.scrub(ScriptTransformationIOSchema(node.ioschema).toString)),
+      "in_hive" -> (query.session.conf.get("spark.sql.catalogImplementation") == "hive"), "child" -> node.child)
+    case node: TypedFilter =>
+      "TypedFilter" -> Seq("condition" -> node.typedCondition(node.deserializer), "child" -> node.child)
+    case node: MapGroups => "MapGroups" -> Seq(
+      "func" -> nameOf(node.func), "readers" -> Seq(node.keyDeserializer, node.valueDeserializer),
+      "input" -> Seq(node.groupingAttributes, node.dataAttributes, node.dataOrder),
+      "object" -> node.outputObjAttr, "child" -> node.child)
+    case node: CoGroup => "CoGroup" -> Seq(
+      "func" -> nameOf(node.func), "readers" -> Seq(node.keyDeserializer, node.leftDeserializer, node.rightDeserializer),
+      "left_side" -> Seq(node.leftGroup, node.leftAttr, node.leftOrder),
+      "right_side" -> Seq(node.rightGroup, node.rightAttr, node.rightOrder),
+      "object" -> node.outputObjAttr, "left" -> node.left, "right" -> node.right)
+    case node: CollectMetrics =>
+      "CollectMetrics" -> Seq("name" -> Text(node.name), "metrics" -> node.metrics, "child" -> node.child)
+    case write: DataWritingCommand =>
+      val options = Some(write).collect { case v1: V1WriteCommand => v1.options }.getOrElse(Map.empty[String, String])
+      val description = Secrets.outOfUrls(Secrets.outOfOptions(write.simpleString(write.conf.maxToStringFields), options))
+      "DataWritingCommand" ->
+        Seq("description" -> Text(description), "planned" -> write.query.isInstanceOf[WriteFiles], "child" -> write.query)
+    case write: V2WriteCommand => "V2Write" -> Seq("name" -> Text(write.nodeName), "child" -> write.query)
+    case command: LeafRunnableCommand => "RunnableCommand" -> Seq("name" -> Text(command.nodeName))
+  }
+
+  private def pythonMap(node: UnaryNode, function: Expression, isBarrier: Boolean) = "PythonMap" ->
+    Seq[(String, Any)]("name" -> Text(node.nodeName), "function" -> function, "is_barrier" -> isBarrier, "child" -> node.child)
+
+  private def pythonGroups(node: UnaryNode, function: Expression, keys: Seq[Expression]) = "PythonGroups" ->
+    Seq[(String, Any)]("name" -> Text(node.nodeName), "function" -> function, "keys" -> keys, "child" -> node.child)
+
+  private def pythonCoGroups(node: BinaryNode, function: Expression, left: Seq[Expression], right: Seq[Expression]) =
+    "PythonCoGroups" -> Seq[(String, Any)]("name" -> Text(node.nodeName), "function" -> function,
+      "left_keys" -> left, "right_keys" -> right, "left" -> node.left, "right" -> node.right)
+
+  private object PythonAggregates {
+    def unapply(expressions: Seq[Expression]): Option[Int] =
+      expressions.iterator.flatMap(_.collectFirst { case call: PythonUDAF => call.evalType }).nextOption()
+  }
+
+  private object Session {
+    def unapply(keys: Seq[Expression]): Option[Expression] =
+      keys.collectFirst { case key: NamedExpression if key.metadata.contains(SessionWindow.marker) => key }
+  }
+
+  /** A user's own `toString` could tell what the function holds, so this is `Object`'s. */
+  private def nameOf(function: Any) =
+    Text(s"${function.getClass.getName}@${System.identityHashCode(function).toHexString}")
+
+  private def outputAndSize(node: LogicalPlan) =
+    Seq[(String, Any)]("output" -> node.output, "size" -> Try(node.stats.sizeInBytes).toOption)
+
   /** Any other operator is its constructor's fields. `variant` stands for those that cannot be recorded. */
   private def reflected(node: LogicalPlan): Seq[(String, Any)] = {
-    val fields = Operators.constructorFields(node)
+    val fields = Operators.constructorFields(node).map {
+      case ("func", function) => "func" -> nameOf(function)
+      case field => field
+    }
     val hidden = node.productIterator.filter(query.field(_, node).isEmpty).toList
     val unlisted = node.children.filterNot(child => fields.exists {
       case (_, items: Seq[_]) => items.contains(child)
       case (_, value) => value == child
     })
-    fields ++ Option.when(unlisted.nonEmpty)("inputs" -> unlisted) ++
-      Seq("output" -> node.output, "size" -> Try(node.stats.sizeInBytes).toOption,
-        "variant" -> query.variant(node.getClass, hidden))
+    fields ++ Option.when(unlisted.nonEmpty)("inputs" -> unlisted) ++ outputAndSize(node) :+
+      "variant" -> query.variant(node.getClass, hidden)
   }
 
   private def hint(hint: Option[HintInfo]) = hint.flatMap(_.strategy).map(Operators.hintName).map(Symbol(_))

@@ -106,7 +106,7 @@ impl Parity {
         let environment = Environment { conf, ..environment.clone() };
         let query = match sql {
             Some(script) => environment.optimize(&name_of(file), script),
-            None => Ok(environment.open(file)?),
+            None => Ok(environment.open(&mode.plan_file(file))?),
         };
         let compared = if self.from_sql && !self.exact { operator_tree } else { normalize };
         let sparks = compared(&mode.read(file)?);

@@ -13,8 +13,9 @@ use super::measures::Measures;
 use super::program::Term;
 use crate::catalog::Settings;
 use crate::estimate::{Estimator, SparkStatistics};
+use crate::plan::expr::Kind;
 use crate::plan::properties::{Distribution, Partitioning};
-use crate::plan::{Builder, Canonical, ExprId, Exprs, Name, Operator, Origin, PerPlan, Plan, Value};
+use crate::plan::{Builder, Canonical, DataType, ExprId, Exprs, Name, Operator, Origin, PerPlan, Plan, Value};
 use crate::source::Problem;
 
 /// Calls and loop turns that one query's rules may take. It stops rules that would run for ever.
@@ -196,8 +197,22 @@ impl Context {
             None => {
                 let name = plan.name().trim_end_matches("Exec");
                 let shown = plan.fields().iter().filter(|field| !field.is_blank() && field.inputs().next().is_none());
-                format!("{name} {}", shown.map(|field| self.show(field)).join(", ")).trim_end().to_owned()
+                format!("{name} {}", shown.map(|field| self.show_argument(field)).join(", ")).trim_end().to_owned()
             }
+        }
+    }
+
+    /// A whole argument of an operator as text. Spark gives a bare column its type there.
+    pub fn show_argument(&self, value: &Value) -> String {
+        let Some((column, Kind::Attribute { id, name })) = value.as_expr().map(|expr| (expr, expr.kind())) else {
+            return self.show(value);
+        };
+        match column.data_type() {
+            DataType::Struct(fields) => {
+                let fields = fields.iter().map(|field| format!("{}: {}", field.name, field.data_type));
+                format!("{name}#{id}: struct<{}>", self.abridged(fields, ", "))
+            }
+            data_type => format!("{name}#{id}: {data_type}"),
         }
     }
 

@@ -73,6 +73,8 @@ impl<'a> Scope<'a> {
             Value::List(items) => items.iter().fold(0, |so_far, item| digest((so_far, self.value(item)))),
             Value::Plan(plan) | Value::Query(plan) => self.plans.of(plan),
             Value::Partitioning(layout) => digest((layout.with_keys([]), self.exprs(layout.keys()))),
+            // A broadcast's keys are bound by position already, and Spark compares them as it packs them.
+            Value::Distribution(mode) => digest(mode.to_string()),
             plain => digest(plain),
         }
     }

@@ -35,5 +35,8 @@ fn visit(cx: &Context, plan: &Plan, path: Option<Path>) -> Plan {
         let is_plain = ["SortExec", "ProjectExec", "FilterExec"].contains(&plan.name()) || cx.is_a(plan, "aggregate");
         path.map(|path| Path { is_plain: path.is_plain && is_plain, ..path })
     };
-    cx.map_children(plan, |child| visit(cx, child, below))
+    let visited = cx.map_children(plan, |child| visit(cx, child, below));
+    // Spark settled how a union runs before this pass.
+    let was_aligned = plan.is("UnionExec") && cx.partitioning(plan) != cx.partitioning(&visited);
+    if was_aligned { cx.with_field(&visited, "was_aligned", true) } else { visited }
 }

@@ -5,6 +5,9 @@ use crate::dsl::Context;
 use crate::plan::expr::Flags;
 use crate::plan::{Builder, DataType, Expr, Plan};
 
+/// The size that Spark gives the type of a JVM object.
+const OBJECT_SIZE: u32 = 4096;
+
 pub fn collapse(preparation: &Preparation, _: Scope, plan: &Plan) -> Plan {
     let cx = preparation.cx;
     Stages { cx, most_fields: cx.settings.number("spark.sql.codegen.maxFields") as usize, count: 0 }.outside(plan)
@@ -28,7 +31,7 @@ impl Stages<'_> {
     /// A node whose parent is in no stage.
     fn outside(&mut self, plan: &Plan) -> Plan {
         let cx = self.cx;
-        let is_object = |column: &Expr| matches!(column.data_type(), DataType::Other { name, .. } if name == "object");
+        let is_object = |column: &Expr| matches!(column.data_type(), DataType::Other { size: OBJECT_SIZE, .. });
         let puts_out_objects = matches!(&plan.output()[..], [column] if is_object(column));
         if cx.is_a(plan, "prepared") {
             plan.clone()

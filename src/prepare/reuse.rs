@@ -45,6 +45,10 @@ impl Reuse<'_> {
             alike.push(plan.clone());
             return plan;
         };
+        // A join's key holds the very same subquery as the sort and the shuffle that were made for it.
+        if *original == plan {
+            return plan;
+        }
         let fields = [("output", plan.output().clone().into()), ("original", Value::Query(original.clone()))];
         cx.build_or_fail(pointer, fields).unwrap_or(plan)
     }

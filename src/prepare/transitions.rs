@@ -9,8 +9,9 @@ pub fn insert(preparation: &Preparation, _: Scope, plan: &Plan) -> Plan {
 }
 
 fn as_rows(cx: &Context, plan: &Plan) -> Plan {
-    if cx.is_a(plan, "columnar") && !cx.is_a(plan, "also_rows") {
-        over(cx, "ColumnarToRow", &cx.map_children(plan, |child| as_batches(cx, child)), [])
+    if cx.is_a(plan, "columnar") {
+        let batches = as_batches(cx, plan);
+        if cx.is_a(plan, "also_rows") { batches } else { over(cx, "ColumnarToRow", &batches, []) }
     } else if cx.is_a(plan, "prepared") {
         plan.clone()
     } else {

@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use regex::{Captures, Regex};
 
 use super::Session;
+use crate::plan::file::Entry;
 use crate::source::{Problem, Source, write_atomically};
 use crate::sql_script::QueryScript;
 
@@ -34,6 +35,15 @@ impl Mode {
         plan_file.with_extension(format!("{self}.txt"))
     }
 
+    /// The plan file to plan in this mode. It is the given one, unless Spark optimized the query otherwise here.
+    pub fn plan_file(self, given: &Path) -> PathBuf {
+        Some(self.own_plan_file(given)).filter(|own| own.exists()).unwrap_or_else(|| given.to_owned())
+    }
+
+    fn own_plan_file(self, given: &Path) -> PathBuf {
+        given.with_file_name(self.to_string()).join(given.file_name().unwrap_or_default())
+    }
+
     /// Spark's recorded text.
     pub fn read(self, plan_file: &Path) -> Result<String, Problem> {
         Ok(Source::read(&self.text_path(plan_file))?.text.to_string())
@@ -43,21 +53,28 @@ impl Mode {
 /// Saves the query's plan file, and beside it the text of Spark's plan in each mode.
 pub fn record(session: &mut Session, query: &QueryScript, plan_file: &Path) -> Result<(), Problem> {
     let captured = session.capture(query)?;
+    let settings = |mode: Mode| query.pairs().chain(mode.settings()).collect::<Vec<_>>();
     for mode in Mode::BOTH {
-        let settings = query.pairs().chain(mode.settings());
-        let text = session.explain(&query.statement, &settings.collect::<Vec<_>>())?;
+        let text = session.explain(&query.statement, &settings(mode))?;
         write_atomically(&mode.text_path(plan_file), mask_locations(&text))?;
+    }
+    // Without AQE, Spark drops a REBALANCE hint before it optimizes.
+    if captured.entries.values().any(|entry| matches!(entry, Entry::Operator(name, _) if name == "RebalancePartitions"))
+    {
+        let without_aqe = session.capture_with(&query.statement, &settings(Mode::Static))?;
+        write_atomically(&Mode::Static.own_plan_file(plan_file), without_aqe.to_ron()?)?;
     }
     write_atomically(plan_file, captured.to_ron()?)
 }
 
 /// A plan's text without what may differ between equal plans: the numbering of ids, and locations.
 pub fn normalize(text: &str) -> String {
-    static ID: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(plan_id=|id=#|#)(\d+)").expect("a valid pattern"));
+    static ID: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(plan_id=|id=#|#|_common_expr_)(\d+)").expect("a valid pattern"));
     let mut seen = IndexSet::new();
     let renumber = |id: &Captures| {
-        let is_column = &id[1] == "#";
-        format!("{}{}", &id[1], seen.insert_full((is_column, id[2].to_owned())).0)
+        let series = id[1].replace("plan_id=", "id=#");
+        format!("{}{}", &id[1], seen.insert_full((series, id[2].to_owned())).0)
     };
     ID.replace_all(&mask_locations(text), renumber).lines().map(|line| format!("{}\n", line.trim_end())).collect()
 }

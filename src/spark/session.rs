@@ -93,13 +93,17 @@ impl Session {
 
     /// The query's optimized logical plan. The query does not run.
     pub fn capture(&mut self, query: &QueryScript) -> Result<PlanFile, Problem> {
+        self.capture_with(&query.statement, &query.pairs().collect_vec())
+    }
+
+    pub fn capture_with(&mut self, statement: &Span, settings: &[(String, String)]) -> Result<PlanFile, Problem> {
         let mut captured = None;
         let keep = |file| {
             captured = Some(file);
             Answer::Keep
         };
-        self.command::<()>(Action::Capture, &query.statement, &query.pairs().collect_vec(), keep)?;
-        captured.ok_or_else(|| Problem::at(&query.statement, "Spark sent no plan"))
+        self.command::<()>(Action::Capture, statement, settings, keep)?;
+        captured.ok_or_else(|| Problem::at(statement, "Spark sent no plan"))
     }
 
     /// The text of Spark's own `executedPlan`. The statement does not run.

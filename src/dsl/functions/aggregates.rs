@@ -4,8 +4,9 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::functions;
-use crate::plan::expr::{Flags, Kind, Mode};
-use crate::plan::{Expr, Exprs};
+use crate::dsl::Context;
+use crate::plan::expr::{Flags, Function, Kind, Mode};
+use crate::plan::{Expr, ExprId, Exprs, Name};
 
 functions!(
     /// The aggregate calls in these expressions. Calls of the same value count once.
@@ -16,32 +17,27 @@ functions!(
 
     /// These expressions as grouping keys: each has a name, and each zero and NaN has one form.
     fn grouping_keys(cx: &Context, exprs: &[Expr]) -> Exprs {
-        let key = |expr: &Expr| {
-            let normalized = expr.with_normalized_floats(&mut || cx.stable_id(("element", expr)));
-            match (normalized.id(), expr.id().zip(expr.name())) {
-                (Some(_), _) => normalized,
-                (None, Some((id, name))) => normalized.alias(id, name.clone()),
-                (None, None) => normalized.alias(cx.stable_id(expr), expr.to_string()),
-            }
-        };
-        exprs.iter().map(key).collect()
+        exprs.iter().map(|expr| as_key(cx, expr, expr.id())).collect()
+    }
+
+    /// Like `grouping_keys`, but a column that has to be normalized becomes a new one.
+    fn distinct_keys(cx: &Context, exprs: &[Expr]) -> Exprs {
+        exprs.iter().map(|expr| as_key(cx, expr, None)).collect()
     }
 
     /// `exprs` with each of `values` replaced by the column that holds it.
-    fn reading(_: &Context, exprs: &Exprs, values: &[Expr], columns: &[Expr]) -> Exprs {
-        let moved = values.iter().zip(columns).filter(|(value, column)| value.id() != column.id());
-        let moved: HashMap<u64, Expr> = moved.map(|(value, column)| (identity(value), column.to_attribute())).collect();
-        match moved.is_empty() {
-            true => exprs.clone(),
-            false => exprs.iter().map(|expr| expr.replace(&mut |part| moved.get(&identity(part)).cloned())).collect(),
-        }
+    fn reading(_: &Context, exprs: &[Expr], values: &[Expr], columns: &[Expr]) -> Exprs {
+        let moved = values.iter().zip(columns).map(|(value, column)| (identity(value), column.to_attribute()));
+        let moved: HashMap<u64, Expr> = moved.collect();
+        exprs.iter().map(|expr| expr.replace(&mut |part| moved.get(&identity(part)).cloned())).collect()
     }
 
-    /// The columns that hold these calls' finished values.
-    fn finished(_: &Context, calls: &[Expr]) -> Exprs {
-        let column = |call: &Expr| match call.kind() {
-            Kind::Aggregate { result, .. } => {
-                Expr::attribute(*result, arcstr::literal!("result"), call.data_type().clone(), call.nullable())
+    /// The columns that hold these calls' finished values. Only those that are printed need to be `named`.
+    fn finished(_: &Context, calls: &[Expr], named: Option<bool>) -> Exprs {
+        let column = |call: &Expr| match (call.kind(), call.args()) {
+            (Kind::Aggregate { result, .. }, [function, ..]) => {
+                let name = if named == Some(true) { function.to_string().into() } else { Name::new() };
+                Expr::attribute(*result, name, call.data_type().clone(), call.nullable())
             }
             _ => call.clone(),
         };
@@ -92,12 +88,17 @@ functions!(
     fn declarative(_: &Context, calls: &[Expr]) -> bool {
         functions_of(calls).all(|function| !function.flags.contains(Flags::IMPERATIVE))
     }
-
-    /// Whether any of these expressions calls Python.
-    fn calls_python(_: &Context, exprs: &[Expr]) -> bool {
-        exprs.iter().any(|expr| expr.has(Flags::PYTHON))
-    }
 );
+
+fn as_key(cx: &Context, expr: &Expr, id: Option<ExprId>) -> Expr {
+    let normalized = expr.with_normalized_floats(&mut || cx.stable_id(("element", expr)));
+    let name = || expr.name().cloned().unwrap_or_else(|| expr.to_string().into());
+    if normalized.id().is_some() {
+        normalized
+    } else {
+        normalized.alias(id.unwrap_or_else(|| cx.stable_id(expr)), name())
+    }
+}
 
 fn is_call(expr: &Expr) -> bool {
     matches!(expr.kind(), Kind::Aggregate { .. })
@@ -108,6 +109,6 @@ fn identity(expr: &Expr) -> u64 {
     if expr.deterministic() { expr.meaning() } else { crate::plan::digest(expr) }
 }
 
-fn functions_of(calls: &[Expr]) -> impl Iterator<Item = &crate::plan::expr::Function> {
+fn functions_of(calls: &[Expr]) -> impl Iterator<Item = &Function> {
     calls.iter().filter_map(|call| call.args().first()?.function())
 }

@@ -164,7 +164,12 @@ functions!(
 
     /// Whether a plan computes anything that depends on the number of its partition, as `rand` does.
     fn reads_partition_number(_: &Context, plan: &Plan) -> bool {
-        plan.flags().contains(Flags::NONDETERMINISTIC)
+        let is_seeded = |expr: &Expr| {
+            expr.function()
+                .is_some_and(|call| call.flags.contains(Flags::NONDETERMINISTIC) && !call.name.starts_with("InputFile"))
+        };
+        let nodes = plan.walk_until(|node| !node.flags().contains(Flags::NONDETERMINISTIC));
+        nodes.flat_map(Plan::expressions).flat_map(Expr::walk).any(is_seeded)
     }
 );
 

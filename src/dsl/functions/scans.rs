@@ -47,6 +47,11 @@ functions!(
         exprs.iter().flat_map(Expr::attributes).unique_by(|column| column.id()).cloned().collect()
     }
 
+    /// The columns in the order of their names.
+    fn by_name(_: &Context, columns: &[Expr]) -> Exprs {
+        columns.iter().sorted_by_key(|column| (column.name(), column.id())).cloned().collect()
+    }
+
     /// Whether an expression reads any of these columns.
     fn reads_any(_: &Context, expr: &Expr, columns: &[Expr]) -> bool {
         !columns.is_empty() && AttributeSet::read_by([expr]).intersects(&AttributeSet::of(columns))

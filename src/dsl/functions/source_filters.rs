@@ -15,37 +15,28 @@ functions!(
 
 fn translate(condition: &Expr, nested: bool) -> Option<String> {
     let column = |expr| column_path(expr, nested);
-    let comparison = || {
-        let (tested, comparison, value) = condition.as_comparison()?;
-        Some(format!("{comparison:?}({},{})", column(tested)?, value_of(value)?))
-    };
-    let filter = match (condition.class(), condition.args()) {
+    // A source compares bytes, so it can test a collated column only for null.
+    let compared = |expr| column(expr).filter(|_| Expr::data_type(expr).is_binary_stable());
+    Some(match (condition.class(), condition.args()) {
         (class @ ("And" | "Or"), [left, right]) => {
-            return Some(format!("{class}({},{})", translate(left, nested)?, translate(right, nested)?));
+            format!("{class}({},{})", translate(left, nested)?, translate(right, nested)?)
         }
-        ("Not", [operand]) => return Some(format!("Not({})", translate(operand, nested)?)),
-        (class @ ("IsNull" | "IsNotNull"), [tested]) => return Some(format!("{class}({})", column(tested)?)),
+        ("Not", [operand]) => format!("Not({})", translate(operand, nested)?),
+        (class @ ("IsNull" | "IsNotNull"), [tested]) => format!("{class}({})", column(tested)?),
         ("In" | "InSet", [tested, members @ ..]) => {
             let members: Vec<String> = members.iter().map(value_of).collect::<Option<_>>()?;
-            format!("In({}, [{}])", column(tested)?, members.iter().sorted().format(","))
+            format!("In({}, [{}])", compared(tested)?, members.iter().sorted().format(","))
         }
         (class @ ("StartsWith" | "EndsWith" | "Contains"), [tested, part]) => {
-            format!("String{class}({},{})", column(tested)?, value_of(part)?)
+            format!("String{class}({},{})", compared(tested)?, value_of(part)?)
         }
-        ("Literal", []) if condition.literal_text()? == "true" => "AlwaysTrue()".to_owned(),
-        ("Literal", []) => "AlwaysFalse()".to_owned(),
-        (_, [_, _]) => comparison()?,
+        ("Literal", []) => format!("Always{}()", if condition.literal_text()? == "true" { "True" } else { "False" }),
+        (_, [_, _]) => {
+            let (tested, comparison, value) = condition.as_comparison()?;
+            format!("{comparison:?}({},{})", compared(tested)?, value_of(value)?)
+        }
         _ => format!("EqualTo({},true)", column(condition)?),
-    };
-    Some(match condition.args().first().map(Expr::data_type) {
-        Some(collated @ DataType::Collated(_)) => collated_form(&filter, collated),
-        _ => filter,
     })
-}
-
-fn collated_form(filter: &str, data_type: &DataType) -> String {
-    let DataType::Collated(collation) = data_type else { return filter.to_owned() };
-    format!("Collated{},StringType({collation}))", filter.strip_suffix(')').unwrap_or(filter))
 }
 
 fn column_path(expr: &Expr, nested: bool) -> Option<String> {
@@ -70,9 +61,22 @@ fn value_of(expr: &Expr) -> Option<String> {
     if let Some(subquery) = expr.as_subquery().filter(|subquery| subquery.role == Role::Scalar) {
         return Some(format!("ScalarSubquery#{}", subquery.id));
     }
-    let text = expr.as_literal()?.text.as_deref().unwrap_or("null");
-    Some(match expr.data_type() {
-        DataType::Timestamp if !expr.nullable() && !text.contains('.') => format!("{text}.0"),
-        _ => text.to_owned(),
+    let literal = expr.as_literal()?;
+    let Some(text) = &literal.text else { return Some("null".to_owned()) };
+    Some(match (expr.data_type(), literal.stored) {
+        (DataType::Timestamp, _) if !text.contains('.') => format!("{text}.0"),
+        (DataType::TimestampNtz, _) => {
+            let digits = text.split_once('.').map_or(0, |(_, fraction)| fraction.len());
+            let whole = text.strip_suffix(":00").unwrap_or(text).replace(' ', "T");
+            whole + &"0".repeat(digits.next_multiple_of(3) - digits)
+        }
+        (DataType::DayTimeInterval(_), Some(micros)) => jiff::SignedDuration::from_micros(micros).to_string(),
+        (DataType::YearMonthInterval(_), Some(months)) => match (months / 12, months % 12) {
+            (0, 0) => "P0D".to_owned(),
+            (0, months) => format!("P{months}M"),
+            (years, 0) => format!("P{years}Y"),
+            (years, months) => format!("P{years}Y{months}M"),
+        },
+        _ => text.to_string(),
     })
 }

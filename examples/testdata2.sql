@@ -1,0 +1,1 @@
+select b, a from testdata2 where b < 2
