@@ -53,7 +53,8 @@ private final class ReplayExpressions(replay: Replay, functions: JsonNode) {
       SortOrder(one(order.get("operand")), direction, nulls, Nil)
     case Tagged("Aggregate", call) =>
       val (function, filter) = (replay[AggregateFunction](call.get("call")), call.get("filter").unlessNull.map(one))
-      AggregateExpression(function, Complete, call.get("distinct").asBoolean, filter, id(call.get("result")))
+      // A function object owns its buffer's columns, so calls that differ only in a filter must not share one.
+      AggregateExpression(Copy(function, function.children), Complete, call.get("distinct").asBoolean, filter, id(call.get("result")))
     case Tagged("Subquery", parts) => subquery(parts, replay.plan(parts.get("plan")))
     case Tagged("Call", parts) =>
       val (function, arguments) = (functions.get(parts.get(0).asInt), all(parts.get(1)))

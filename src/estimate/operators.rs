@@ -35,7 +35,7 @@ impl Estimator {
                 first(input.rows * sampled_fraction(plan).unwrap_or(1.0))
             }
             ("Union" | "Expand", _) => self.concatenate(plan),
-            ("ReturnAnswer" | "LocalLimit", _) => return input,
+            ("ReturnAnswer" | "LocalLimit" | "Shared", _) => return input,
             _ if only_moves_rows(plan) => return input,
             _ => self.unknown(plan),
         };

@@ -87,7 +87,8 @@ fn constant(literal: &Expr) -> Values {
     let range = literal.position().filter(|at| at.is_finite()).map(|at| (at, at));
     let values = Values { range, proven_range: range, guessed: false, ..Values::guess(literal.data_type(), 1.0) };
     match literal.literal_text() {
-        None => Values { nulls: 1.0, ..values },
+        // Null is within any bounds.
+        None => Values { nulls: 1.0, proven_range: Some((0.0, 0.0)), ..values },
         Some(text) if literal.data_type().is_string() => {
             Values { width: Values::stored_width(literal.data_type(), text.len() as f64), ..values }
         }
@@ -146,6 +147,7 @@ fn computed_range(call: &Expr, args: &[Values], range: fn(&Values) -> Option<Int
         "Add" => corners(|a, b| a + b),
         "Subtract" => corners(|a, b| a - b),
         "Multiply" => corners(|a, b| a * b),
+        "ShiftRight" if (0.0..32.0).contains(&call.args().get(1)?.as_number()?) => corners(|a, b| a / b.exp2()),
         "Divide" if range(args.get(1)?)?.0 > 0.0 => corners(|a, b| a / b),
         "Remainder" | "Pmod" if range(args.first()?)?.0 >= 0.0 && call.data_type().is_integral() => {
             range(args.get(1)?).filter(|(low, _)| *low > 0.0).map(|(_, divisor)| (0.0, divisor - 1.0))

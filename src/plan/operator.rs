@@ -58,9 +58,9 @@ pub enum Type {
     Optional(Box<Type>),
     #[strum(disabled)]
     Tuple(Vec<Type>),
-    /// In a built-in function's signature: any type, the same throughout one call.
+    /// In a built-in function's signature: the first or the second of two types that stay the same throughout one call.
     #[strum(disabled)]
-    Generic,
+    Generic(usize),
     /// The type of an empty list's items and of a mistake already reported. It fits everywhere.
     #[strum(disabled)]
     Unknown,
@@ -90,7 +90,7 @@ impl Type {
 
     pub fn admits(&self, value: &Value) -> bool {
         match (self, value) {
-            (Self::Generic | Self::Unknown, _) | (Self::Optional(_), Value::None) => true,
+            (Self::Generic(_) | Self::Unknown, _) | (Self::Optional(_), Value::None) => true,
             (Self::Optional(inner), _) => inner.admits(value),
             (Self::List(item), Value::List(_) | Value::Exprs(_)) => value.items().all(|value| item.admits(&value)),
             (Self::Tuple(types), Value::List(_) | Value::Exprs(_)) => {
@@ -120,7 +120,7 @@ impl Display for Type {
             Self::Optional(inner) => write!(f, "{inner}?"),
             Self::Tuple(types) => write!(f, "({})", types.iter().format(", ")),
             Self::DataType => f.write_str("data_type"),
-            Self::Generic => f.write_str("T"),
+            Self::Generic(which) => f.write_str(["T", "U"][*which]),
             Self::Unknown => f.write_str("_"),
             plain => f.write_str(&format!("{plain:?}").to_lowercase()),
         }

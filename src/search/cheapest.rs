@@ -108,6 +108,7 @@ impl<'c> Search<'c> {
                 self.finish(choice.clone(), &subquery, Moment::Running).ok().map(|planned| self.priced(planned)),
             );
         }
+        rivals.sort_by(|one, other| one.cost.total_cmp(&other.cost));
         self.cx.check()?;
         match incumbent {
             Err(problem) if rivals.is_empty() => Err(problem),

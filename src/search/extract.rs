@@ -63,11 +63,19 @@ impl<'s, 'c> Extractor<'s, 'c> {
         Self { cx, memo, seals, keep, exhaustive, has_forbids: cx.rules.has_forbids(), layouts: HashMap::default() }
     }
 
-    /// The cheapest ways to compute a plan, in order. Ties go to the candidate that entered the memo first.
-    pub fn winners(&mut self, plan: &Plan) -> Vec<Rc<Winner<'c>>> {
-        let layouts = self.layouts(plan);
-        let all = layouts.iter().flat_map(|layout| layout.winners.iter().cloned());
-        all.sorted_by(|one, other| one.cost.total_cmp(&other.cost)).take(self.keep).collect()
+    /// The cheapest ways to compute a query, in order. Ties go to the candidate that entered the memo first.
+    ///
+    /// A rewrite of the whole query has winners of its own, since what it saves by reuse shows only in a whole plan.
+    pub fn winners(&mut self, query: &Plan) -> Vec<Rc<Winner<'c>>> {
+        let class = self.memo.borrow_mut().insert(query);
+        let candidates = implement::candidates(self.cx, self.memo, self.seals, class, Ask::Permitted).into_iter();
+        let (plain, rewritten) = candidates.partition(|candidate| candidate.logical.origin().rule.is_none());
+        let by_cost = |one: &Rc<Winner>, other: &Rc<Winner>| one.cost.total_cmp(&other.cost);
+        let best = |candidates| {
+            let layouts = self.cheapest_layouts(query, candidates);
+            layouts.into_iter().flat_map(|layout| layout.winners).sorted_by(by_cost).take(self.keep)
+        };
+        [plain, rewritten].into_iter().flat_map(best).sorted_by(by_cost).collect()
     }
 
     fn layouts(&mut self, plan: &Plan) -> Rc<[Layout<'c>]> {
@@ -76,11 +84,21 @@ impl<'s, 'c> Extractor<'s, 'c> {
             return known.clone();
         }
         self.layouts.insert(class, Rc::default());
+        let candidates = implement::candidates(self.cx, self.memo, self.seals, class, Ask::Permitted);
+        let mut found = self.cheapest_layouts(plan, candidates);
+        // Every reader of a shared plan must get the same one.
+        found.truncate(if plan.is("Shared") { 1 } else { usize::MAX });
+        let found: Rc<[Layout]> = found.into();
+        self.layouts.insert(class, found.clone());
+        found
+    }
+
+    fn cheapest_layouts(&mut self, plan: &Plan, candidates: Vec<Rc<Candidate<'c>>>) -> Vec<Layout<'c>> {
         // A dearer layout is worth keeping only while it may save its parent more than it costs.
         let mut slack = None;
         let mut bound = f64::INFINITY;
         let mut found: Vec<Layout> = Vec::new();
-        for candidate in implement::candidates(self.cx, self.memo, self.seals, class, Ask::Permitted) {
+        for candidate in candidates {
             let inputs: SmallVec<[Rc<[Layout]>; 2]> = candidate.holes.iter().map(|hole| self.layouts(hole)).collect();
             let tried = if inputs.len() > WIDE { 1 } else { usize::MAX };
             for combination in inputs.iter().map(|layouts| layouts.iter().take(tried)).multi_cartesian_product() {
@@ -98,8 +116,6 @@ impl<'s, 'c> Extractor<'s, 'c> {
         found.sort_by(|one, other| one.cost().total_cmp(&other.cost()));
         found.retain(|layout| layout.cost() <= bound);
         found.truncate(if self.exhaustive { usize::MAX } else { LAYOUTS });
-        let found: Rc<[Layout]> = found.into();
-        self.layouts.insert(class, found.clone());
         found
     }
 

@@ -160,8 +160,8 @@ impl<'c> Search<'c> {
     /// What the strategies are asked to plan for a query or a subquery.
     fn answer(&self, query: &Plan, rules: Rules) -> Result<Plan, Problem> {
         let forces = rules == Rules::InForce && self.cx.rules.has_forced_rewrites();
-        let query = if forces { explore::forced(self.cx, query)? } else { query.clone() };
-        self.cx.build("ReturnAnswer", [("child", query.into())])
+        let answer = self.cx.build("ReturnAnswer", [("child", query.clone().into())])?;
+        if forces { explore::forced(self.cx, &answer) } else { Ok(answer) }
     }
 
     /// Prepares a choice, choosing for its subqueries as preparation meets them.

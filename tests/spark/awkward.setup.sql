@@ -17,3 +17,13 @@ CREATE TABLE small USING parquet AS SELECT * FROM awkward WHERE id < 15;
 CREATE TABLE twice USING parquet AS SELECT * FROM awkward WHERE id < 8 UNION ALL SELECT * FROM awkward WHERE id < 8;
 CREATE TABLE empty USING parquet AS SELECT * FROM awkward WHERE false;
 CREATE TABLE keys USING parquet AS SELECT int(id) AS k, id % 2 AS odd FROM range(0, 6, 1, 1);
+
+-- Wide decimals of both signs. The digits of `huge` fit a bigint, but their sum does not. `price` is null where `k` is 5.
+CREATE TABLE prices USING parquet AS SELECT
+  id, k, s,
+  if(k = 5 OR id % 10 = 0, NULL, cast((id * 7919 % 1000 - 400) / 100 AS decimal(15, 2))) AS price,
+  cast(id % 11 / 100 AS decimal(15, 2)) AS discount,
+  cast(id * 0.000007 AS decimal(30, 6)) AS rate,
+  cast(9000000000000000.00 - id AS decimal(18, 2)) AS huge,
+  int(id % 5) AS quantity
+FROM awkward;

@@ -76,10 +76,10 @@ impl Checker<'_> {
         }
     }
 
-    /// Puts arguments in the parameters' order, fills in defaults, and finds what `T` stands for.
-    fn arguments(&mut self, callee: &Word, arguments: Vec<Checked>, parameters: &[Field]) -> (Vec<Term>, Type) {
+    /// Puts arguments in the parameters' order, fills in defaults, and finds what `T` and `U` stand for.
+    fn arguments(&mut self, callee: &Word, arguments: Vec<Checked>, parameters: &[Field]) -> (Vec<Term>, [Type; 2]) {
         let mut given: Vec<Option<Term>> = parameters.iter().map(|_| None).collect();
-        let mut generic = Type::Unknown;
+        let mut generic = [Type::Unknown, Type::Unknown];
         let before = self.problems.len();
         for (index, (label, term, ty)) in arguments.into_iter().enumerate() {
             let by_name = |label: &Word| parameters.iter().position(|parameter| parameter.name == label.text());
@@ -92,8 +92,11 @@ impl Checker<'_> {
                 continue;
             };
             let parameter = &parameters[position];
-            let part = types::generic_part(&parameter.ty, &ty);
-            generic = part.and_then(|part| types::common(&generic, part)).unwrap_or(generic);
+            if let Some((which, part)) = types::generic_part(&parameter.ty, &ty)
+                && let Some(common) = types::common(&generic[which], part)
+            {
+                generic[which] = common;
+            }
             self.expect(&term.span, &ty, &types::substitute(&parameter.ty, &generic));
             if let Some(earlier) = given[position].replace(term) {
                 self.report(Problem::at(&earlier.span, format!("`{}` is given twice", parameter.name)));

@@ -5,7 +5,7 @@ use crate::plan::{Type, Value};
 /// Whether a value of one type may stand where another is expected.
 pub fn fits(found: &Type, expected: &Type) -> bool {
     match (found, expected) {
-        (Type::Unknown, _) | (_, Type::Unknown | Type::Generic) => true,
+        (Type::Unknown, _) | (_, Type::Unknown | Type::Generic(_)) => true,
         (_, Type::Optional(inner)) => fits(found.required(), inner),
         (Type::List(found), Type::List(expected)) => fits(found, expected),
         (Type::Tuple(found), Type::Tuple(expected)) => {
@@ -28,19 +28,19 @@ pub fn common(one: &Type, other: &Type) -> Option<Type> {
     }
 }
 
-/// What `T` stands for when a value of type `found` is passed for a parameter of type `declared`.
-pub fn generic_part<'a>(declared: &Type, found: &'a Type) -> Option<&'a Type> {
+/// Which of `T` and `U` is in a parameter of type `declared`, and what it stands for in a value of type `found`.
+pub fn generic_part<'a>(declared: &Type, found: &'a Type) -> Option<(usize, &'a Type)> {
     match (declared, found) {
-        (Type::Generic, _) => Some(found),
+        (Type::Generic(which), _) => Some((*which, found)),
         (Type::Optional(declared), _) => generic_part(declared, found.required()),
         (Type::List(declared), Type::List(found)) => generic_part(declared, found),
         _ => None,
     }
 }
 
-pub fn substitute(declared: &Type, generic: &Type) -> Type {
+pub fn substitute(declared: &Type, generic: &[Type; 2]) -> Type {
     match declared {
-        Type::Generic => generic.clone(),
+        Type::Generic(which) => generic[*which].clone(),
         Type::Optional(inner) => substitute(inner, generic).optional(),
         Type::List(item) => substitute(item, generic).list(),
         Type::Tuple(parts) => Type::Tuple(parts.iter().map(|part| substitute(part, generic)).collect()),

@@ -9,6 +9,25 @@ use crate::plan::{DataType, Expr, Exprs, Field, JoinType, Name, Plan, Relation, 
 /// In a built-in function's signature: a value of any type, the same throughout one call.
 pub type T = Value;
 
+/// Like [`T`], for a second type.
+pub struct U(Value);
+
+impl From<U> for Value {
+    fn from(value: U) -> Value {
+        value.0
+    }
+}
+
+impl Argument<'_> for U {
+    fn from_value(value: &Value) -> Option<Self> {
+        Some(Self(value.clone()))
+    }
+
+    fn from_expr(expr: &Expr) -> Option<Self> {
+        Some(Self(expr.clone().into()))
+    }
+}
+
 /// A plan that is not an input of the operator that holds it.
 pub struct Query(pub Plan);
 
@@ -51,7 +70,7 @@ typed! {
     bool => Type::Bool, f64 => Type::Number, str => Type::Text, String => Type::Text, Name => Type::Text,
     Expr => Type::Expr, Exprs => Type::Expr.list(), Plan => Type::Plan, Arc<Relation> => Type::Relation,
     Relation => Type::Relation, DataType => Type::DataType, Partitioning => Type::Partitioning,
-    Distribution => Type::Distribution, Value => Type::Generic, Query => Type::Query,
+    Distribution => Type::Distribution, T => Type::Generic(0), U => Type::Generic(1), Query => Type::Query,
     JoinType => Type::Named("join_type".into()), Mode => Type::Named("aggregate_mode".into()),
 }
 

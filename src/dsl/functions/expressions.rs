@@ -48,6 +48,14 @@ functions!(
         expr.data_type().clone()
     }
 
+    /// The calls in some expressions that compute a decimal, as opposed to choosing one.
+    fn decimal_operations(_: &Context, expressions: &[Expr]) -> f64 {
+        let parts = expressions.iter().flat_map(Expr::walk);
+        let decimals = parts.filter(|part| matches!(part.data_type(), DataType::Decimal(..)));
+        let computes = |call: &&Expr| matches!(call.class(), "Add" | "Subtract" | "Multiply" | "Divide" | "Sum" | "Average");
+        decimals.filter(computes).count() as f64
+    }
+
     /// Whether rows can be sorted on these keys.
     fn orderable(_: &Context, keys: &[Expr]) -> bool {
         keys.iter().all(|key| key.data_type().is_orderable())

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{T, functions};
+use super::{T, U, functions};
 
 functions!(
     /// The number of items.
@@ -62,7 +62,7 @@ functions!(
     }
 
     /// The items of two lists in pairs, as far as the shorter goes.
-    fn zip(_: &Context, firsts: Vec<T>, seconds: Vec<T>) -> Vec<(T, T)> {
+    fn zip(_: &Context, firsts: Vec<T>, seconds: Vec<U>) -> Vec<(T, U)> {
         firsts.into_iter().zip(seconds).collect()
     }
 

@@ -5,6 +5,7 @@ mod buckets;
 mod builders;
 mod constants;
 mod convert;
+mod copies;
 mod costs;
 mod estimates;
 mod expressions;
@@ -23,7 +24,7 @@ mod texts;
 
 use std::sync::LazyLock;
 
-pub use convert::{Argument, Query, T, Typed};
+pub use convert::{Argument, Query, T, Typed, U};
 use indexmap::IndexMap;
 
 use super::Context;
@@ -41,6 +42,7 @@ pub struct Builtin {
 
 static BUILTINS: LazyLock<IndexMap<&'static str, Builtin, foldhash::fast::FixedState>> = LazyLock::new(|| {
     let modules = [
+        copies::builtins(),
         costs::builtins(),
         estimates::builtins(),
         builders::builtins(),

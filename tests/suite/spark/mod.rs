@@ -3,4 +3,5 @@
 mod commands;
 mod estimates;
 mod extension;
+mod rewrites;
 mod same_rows;

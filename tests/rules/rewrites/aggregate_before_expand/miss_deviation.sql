@@ -1,0 +1,1 @@
+SELECT k, s, stddev(id) FROM large GROUP BY ROLLUP (k, s);

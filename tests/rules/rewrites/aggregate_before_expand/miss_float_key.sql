@@ -1,0 +1,1 @@
+SELECT count(DISTINCT string(f)), count(DISTINCT s) FROM large;

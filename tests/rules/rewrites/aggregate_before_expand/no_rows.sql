@@ -1,0 +1,1 @@
+SELECT count(DISTINCT s), count(DISTINCT k), count(*) FROM empty;

@@ -1,0 +1,1 @@
+SELECT odd, max(int(digits)) FROM large JOIN keys USING (k) GROUP BY odd;

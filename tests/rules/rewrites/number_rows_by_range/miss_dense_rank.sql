@@ -1,0 +1,1 @@
+SELECT id, dense_rank() OVER (ORDER BY k, s) FROM large;

@@ -1,0 +1,1 @@
+SELECT id, rank() OVER (ORDER BY id * 7919 - 50000000 DESC) FROM range(0, 20000, 1, 2);

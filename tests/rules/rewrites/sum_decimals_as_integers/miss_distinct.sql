@@ -1,0 +1,1 @@
+SELECT sum(DISTINCT price), avg(DISTINCT price) FROM prices;

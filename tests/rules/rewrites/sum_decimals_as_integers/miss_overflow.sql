@@ -1,0 +1,1 @@
+SELECT sum(huge), avg(huge), sum(huge * discount) FROM prices;

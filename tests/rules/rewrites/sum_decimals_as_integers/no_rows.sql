@@ -1,0 +1,1 @@
+SELECT sum(price * discount), avg(price) FROM prices WHERE s = 'none';
