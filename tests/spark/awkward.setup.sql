@@ -27,3 +27,11 @@ CREATE TABLE prices USING parquet AS SELECT
   cast(9000000000000000.00 - id AS decimal(18, 2)) AS huge,
   int(id % 5) AS quantity
 FROM awkward;
+
+-- A calendar, in which a year or a season is an unbroken run of days.
+CREATE TABLE days USING parquet AS SELECT
+  int(id) AS day,
+  int(2000 + id div 3) AS year,
+  element_at(array('winter', 'spring', 'summer', 'autumn'), int(id div 2) + 1) AS season,
+  if(id = 2, NULL, id) AS holiday
+FROM range(0, 8, 1, 1);

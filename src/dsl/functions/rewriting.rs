@@ -3,14 +3,9 @@
 use super::functions;
 use crate::catalog::functions::build;
 use crate::plan::expr::Role;
-use crate::plan::{Builder, DataType, Expr, Exprs, Plan};
+use crate::plan::{DataType, Expr, Exprs, Plan};
 
 functions!(
-    /// The same node over other inputs.
-    fn with_inputs(cx: &Context, node: &Plan, inputs: Vec<&Plan>) -> Plan {
-        cx.with_children(node, &inputs.into_iter().cloned().collect::<Vec<_>>())
-    }
-
     /// Whether a node must stay as Spark plans it.
     fn is_sealed(cx: &Context, node: &Plan) -> bool {
         cx.is_sealed(node)
@@ -30,11 +25,6 @@ functions!(
     fn is_pruning_by(_: &Context, condition: &Expr, source: &Plan) -> bool {
         let role = condition.as_subquery().map(|subquery| &subquery.role);
         matches!(role, Some(Role::Pruning { build_keys, .. }) if build_keys.iter().all(|key| key.reads_only(source.columns())))
-    }
-
-    /// Whether an expression's type lets it be null.
-    fn can_be_null(_: &Context, expr: &Expr) -> bool {
-        expr.nullable()
     }
 
     /// Whether two attributes or aliases stand for one column.

@@ -1,0 +1,1 @@
+SELECT id, season FROM large FULL JOIN days ON k = day;

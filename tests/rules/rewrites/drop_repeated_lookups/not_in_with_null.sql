@@ -1,0 +1,1 @@
+SELECT id FROM small WHERE k NOT IN (SELECT k FROM twice);

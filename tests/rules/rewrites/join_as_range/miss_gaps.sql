@@ -1,0 +1,1 @@
+SELECT id FROM large JOIN keys USING (k) WHERE odd = 1;

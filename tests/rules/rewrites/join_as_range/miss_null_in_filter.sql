@@ -1,0 +1,1 @@
+SELECT id FROM large JOIN days ON k = day WHERE holiday IS NOT NULL;

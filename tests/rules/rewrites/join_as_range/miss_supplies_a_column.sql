@@ -1,0 +1,1 @@
+SELECT id, season FROM large JOIN days ON k = day WHERE year = 2001;

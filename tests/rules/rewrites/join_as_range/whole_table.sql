@@ -1,0 +1,1 @@
+SELECT id, 1 / divisor FROM keys JOIN large USING (k);

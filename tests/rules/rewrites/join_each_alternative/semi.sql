@@ -1,0 +1,1 @@
+SELECT id FROM large l WHERE EXISTS (SELECT 1 FROM twice t WHERE l.id = t.id OR l.d = t.d);

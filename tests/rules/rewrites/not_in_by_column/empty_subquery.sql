@@ -1,0 +1,1 @@
+SELECT id FROM large WHERE (k, s) NOT IN (SELECT k, s FROM empty);

@@ -1,0 +1,1 @@
+SELECT id FROM large WHERE (k, f) NOT IN (SELECT k, f FROM twice);

@@ -1,0 +1,1 @@
+SELECT * FROM large WHERE k IN (SELECT k FROM keys WHERE odd = 1);
