@@ -4,6 +4,7 @@ mod authoring;
 mod diagnostics;
 mod language;
 mod lsp;
+mod random_queries;
 mod search;
 mod spark;
 mod statistics;

@@ -3,5 +3,6 @@
 mod commands;
 mod estimates;
 mod extension;
+mod parity;
 mod rewrites;
 mod same_rows;
