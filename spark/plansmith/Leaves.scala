@@ -121,10 +121,6 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
       "format" -> "hive",
       "files" -> files.listed,
       "splittable" -> files.splittable,
-<<<<<<< HEAD
-      "details" -> (files.details ++
-        Map("Table" -> table.identifier.toString, "Serde" -> table.storage.serde.mkString)))
-=======
       "details" -> (files.details ++ prunedPartitions(leaf, conjuncts).map("Partitions" -> _) ++
         Map("Table" -> table.identifier.toString, "Serde" -> table.storage.serde.mkString)))
   }
@@ -138,7 +134,6 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
       val specs = partitions.map(_.spec.map((shown _).tupled).mkString("(", ", ", ")"))
       truncatedString(specs, "[", ", ", "]", session.sessionState.conf.maxToStringFields)
     }
->>>>>>> 63a2cb5 (Plan Hive, JDBC, V2, cached and RDD scans, user code and commands)
   }
 
   private def partitionValues(row: InternalRow, schema: StructType): Seq[Option[String]] =

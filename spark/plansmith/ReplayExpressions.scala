@@ -54,7 +54,8 @@ private final class ReplayExpressions(replay: Replay, functions: JsonNode) {
     case Tagged("Aggregate", call) =>
       val (function, filter) = (replay[AggregateFunction](call.get("call")), call.get("filter").unlessNull.map(one))
       // A function object owns its buffer's columns, so calls that differ only in a filter must not share one.
-      AggregateExpression(Copy(function, function.children), Complete, call.get("distinct").asBoolean, filter, id(call.get("result")))
+      val own = Copy[Expression](function, function.children).asInstanceOf[AggregateFunction]
+      AggregateExpression(own, Complete, call.get("distinct").asBoolean, filter, id(call.get("result")))
     case Tagged("Subquery", parts) => subquery(parts, replay.plan(parts.get("plan")))
     case Tagged("Call", parts) =>
       val (function, arguments) = (functions.get(parts.get(0).asInt), all(parts.get(1)))

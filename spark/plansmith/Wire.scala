@@ -62,7 +62,6 @@ class Wire(input: InputStream, output: OutputStream) {
   def ask(query: CapturedQuery, purpose: Map[String, Any]): JsonNode = {
     lazy val hadoop = query.session.sessionState.newHadoopConf()
     @tailrec def answer(): JsonNode = receive() match {
-      case Tagged("Answer", Tagged("Noted", noted)) => Log.warn(noted.get(0).asText); noted.get(1)
       case Tagged("Answer", answer) => answer
       case Tagged("Read", range) =>
         Try(read(range, hadoop)) match {

@@ -97,8 +97,6 @@ pub enum Answer {
     Advice(String),
     /// A `forbid` leaves no plan, so the query must fail.
     Forbidden(String),
-    /// Something to tell the user, and the answer itself.
-    Noted(String, Box<Answer>),
     Failed(String),
 }
 

@@ -147,7 +147,9 @@ impl Generator {
             (0, _) => format!("({} OR {})", self.condition(rows), self.condition(rows)),
             (1, _) => format!("{} AND {}", self.condition(rows), self.condition(rows)),
             (2, _) => format!("{name} IS NOT NULL"),
-            (_, Text) => format!("{name} {}", self.pick(&["LIKE '%1'", "LIKE 'name 1%'", "<> 'room 1'", "LIKE '%e_2%'"])),
+            (_, Text) => {
+                format!("{name} {}", self.pick(&["LIKE '%1'", "LIKE 'name 1%'", "<> 'room 1'", "LIKE '%e_2%'"]))
+            }
             (_, Date) => format!("{name} < DATE '2020-0{number}-15'"),
             (3, _) => format!("{name} IN (0, {number}, 11)"),
             (4, Whole) => format!("{name} % 3 = 1"),
@@ -162,13 +164,17 @@ impl Generator {
 
     fn filter_by_subquery(&mut self, input: Rows, depth: u32) -> Rows {
         let other = self.rows(depth);
-        let (key, matched, value, sql) = (self.key(&input).name, self.key(&other).name, self.key(&other).name, &other.sql);
+        let (key, matched, value, sql) =
+            (self.key(&input).name, self.key(&other).name, self.key(&other).name, &other.sql);
         let not = self.pick(&["", "NOT "]);
         let mut test = match self.rng.u8(..4) {
             0 => format!("{key} {not}IN (SELECT {matched} FROM ({sql}))"),
             1 => format!("{not}EXISTS (SELECT 1 FROM ({sql}) WHERE {matched} = {key})"),
             2 => format!("{key} <= (SELECT max({value}) FROM ({sql}))"),
-            _ => format!("{key} >= (SELECT {}({value}) FROM ({sql}) WHERE {matched} = {key})", self.pick(&["min", "count"])),
+            _ => format!(
+                "{key} >= (SELECT {}({value}) FROM ({sql}) WHERE {matched} = {key})",
+                self.pick(&["min", "count"])
+            ),
         };
         if self.rng.u8(..5) == 0 && input.count * other.count < 100.0 * MOST_ROWS {
             test = format!("{test} OR {}", self.condition(&input));
@@ -275,7 +281,11 @@ impl Generator {
             self.select(keys, &format!("({})", side.sql), side.count)
         });
         let operator = self.pick(&["UNION ALL", "UNION ALL", "UNION", "INTERSECT", "EXCEPT", "EXCEPT ALL"]);
-        Rows { sql: format!("SELECT * FROM (({}) {operator} ({}))", left.sql, right.sql), count: left.count + right.count, ..left }
+        Rows {
+            sql: format!("SELECT * FROM (({}) {operator} ({}))", left.sql, right.sql),
+            count: left.count + right.count,
+            ..left
+        }
     }
 
     /// It sorts on every column, so that the rows which pass are certain.
@@ -285,9 +295,17 @@ impl Generator {
     }
 
     fn repartition(&mut self, input: Rows) -> Rows {
-        let hints = ["REPARTITION(3)", "REPARTITION(k)", "REPARTITION(4, k)", "REPARTITION_BY_RANGE(k)", "REBALANCE(k)", "COALESCE(1)"];
+        let hints = [
+            "REPARTITION(3)",
+            "REPARTITION(k)",
+            "REPARTITION(4, k)",
+            "REPARTITION_BY_RANGE(k)",
+            "REBALANCE(k)",
+            "COALESCE(1)",
+        ];
         let key = self.key(&input).name;
-        let (hint, sort) = (self.pick(&hints).replace('k', &key), self.pick(&[String::new(), format!(" SORT BY {key}")]));
+        let (hint, sort) =
+            (self.pick(&hints).replace('k', &key), self.pick(&[String::new(), format!(" SORT BY {key}")]));
         Rows { sql: format!("SELECT /*+ {hint} */ * FROM ({}){sort}", input.sql), ..input }
     }
 }

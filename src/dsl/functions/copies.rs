@@ -26,7 +26,8 @@ functions!(
         let DataType::Decimal(_, scale) = *decimal.data_type() else { return None };
         match Constant::of(decimal) {
             Some(Constant::Exact(number)) => {
-                Constant::Exact(number.with_scale(scale.into()).into_bigint_and_scale().0.into()).literal(&DataType::Long)
+                Constant::Exact(number.with_scale(scale.into()).into_bigint_and_scale().0.into())
+                    .literal(&DataType::Long)
             }
             Some(null) => null.literal(&DataType::Long),
             None => call("UnscaledValue", vec![decimal.clone()]),

@@ -52,7 +52,8 @@ functions!(
     fn decimal_operations(_: &Context, expressions: &[Expr]) -> f64 {
         let parts = expressions.iter().flat_map(Expr::walk);
         let decimals = parts.filter(|part| matches!(part.data_type(), DataType::Decimal(..)));
-        let computes = |call: &&Expr| matches!(call.class(), "Add" | "Subtract" | "Multiply" | "Divide" | "Sum" | "Average");
+        let computes =
+            |call: &&Expr| matches!(call.class(), "Add" | "Subtract" | "Multiply" | "Divide" | "Sum" | "Average");
         decimals.filter(computes).count() as f64
     }
 

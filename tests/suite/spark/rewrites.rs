@@ -32,7 +32,9 @@ fn edited(edit: impl Fn(&str) -> String) -> RuleFiles {
 fn forcing(rule: &str) -> Planner {
     let heading = format!("rewrite {rule} {{");
     let force = |text: &str| match text.split_once(&heading) {
-        Some((before, body)) => [before, &heading, &body.replacen("\n    =>", "\n    force always\n    =>", 1)].concat(),
+        Some((before, body)) => {
+            [before, &heading, &body.replacen("\n    =>", "\n    force always\n    =>", 1)].concat()
+        }
         None => text.to_owned(),
     };
     planner(edited(force), Pick::First)
@@ -49,7 +51,7 @@ fn planner(files: RuleFiles, pick: Pick) -> Planner {
 }
 
 fn departs_from_spark(planner: &Planner, file: &PlanFile) -> Result<bool, Problem> {
-    let query = Environment { rules: planner.rules.clone(), conf: Vec::new() }.bind("case", file, None)?;
+    let query = Environment::new(planner.rules.clone()).bind("case", file, None)?;
     let cx = query.context();
     let search = Search::new(&cx, &query.plan);
     Ok(!cx.same_result(&search.sparks()?.executed, &search.select(planner.selection)?.executed))
