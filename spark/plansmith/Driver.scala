@@ -53,6 +53,7 @@ private final class Driver(session: SparkSession, wire: Wire) {
       case "Estimate" | "Count" => NodeCounts(unexecuted(sql), run = action == "Count")
       case "Partitions" => unexecuted(sql).toRdd.getNumPartitions
       case "Explain" => unexecuted(sql).executedPlan.toString
+      case "Tables" => Tables.inDatabases(session, sql)
       case "Time" => timePlanning(sql)
       case "IsCommand" => planned(sql).analyzed.exists(_.isInstanceOf[Command])
       case "Run" => Execution.run(session, sql, progress => wire.send("Progress", progress))

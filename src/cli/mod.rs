@@ -3,6 +3,7 @@
 mod calibrate;
 mod candidates;
 mod capture;
+mod catalog;
 mod completions;
 mod diff;
 mod explain;
@@ -55,6 +56,8 @@ enum Command {
     Pin(pin::Pin),
     /// Save Spark's optimized logical plan of each query as a plan file
     Capture(capture::Capture),
+    /// Export Spark's tables, with their sizes and statistics, as a catalog for .sql queries
+    Catalog(catalog::Catalog),
     /// Compare `--pick first` with Spark's own plans
     Parity(parity::Parity),
     /// Run a query on Spark with the chosen plan
@@ -106,6 +109,7 @@ pub fn main() -> ExitCode {
         Command::Test(command) => command.run(),
         Command::Pin(command) => command.run(),
         Command::Capture(command) => command.run(),
+        Command::Catalog(command) => command.run(),
         Command::Parity(command) => command.run(),
         Command::Calibrate(command) => command.run(),
         Command::Run(command) => command.run(),

@@ -79,7 +79,9 @@ impl Constraints {
                 }
                 ("Join", Some(JoinType::Inner | JoinType::Cross), inputs) => inputs,
                 ("Join", Some(JoinType::RightOuter), inputs) => &inputs[1..],
-                ("Union" | "Expand" | "Generate", ..) | (_, Some(JoinType::FullOuter), _) | (.., []) => &[],
+                ("Union" | "UnionLoop" | "Expand" | "Generate", ..) | (_, Some(JoinType::FullOuter), _) | (.., []) => {
+                    &[]
+                }
                 (.., inputs) => &inputs[..1],
             };
             inputs.iter().flat_map(|input| self.constants(input).to_vec()).collect()

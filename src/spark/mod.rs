@@ -2,6 +2,7 @@
 
 pub mod calibrate;
 pub mod execution;
+pub mod export;
 mod installation;
 mod jar;
 pub mod parity;

@@ -12,6 +12,7 @@ use tempfile::TempDir;
 
 use super::wire::{Action, Answer, Incoming, Outgoing, Wire};
 use super::{Execution, Installation, Planner};
+use crate::catalog::tables::Catalog;
 use crate::plan::file::PlanFile;
 use crate::source::{Problem, Source, Span};
 use crate::sql_script::{QueryScript, statements};
@@ -109,6 +110,12 @@ impl Session {
     /// The text of Spark's own `executedPlan`. The statement does not run.
     pub fn explain(&mut self, statement: &Span, settings: &[(String, String)]) -> Result<String, Problem> {
         self.command(Action::Explain, statement, settings, |_| Answer::Keep)
+    }
+
+    /// The names and columns of the tables and views in the databases that match a pattern, as for `SHOW DATABASES`.
+    pub fn tables(&mut self, pattern: &str) -> Result<Catalog, Problem> {
+        let pattern = Source::new("the pattern of databases", pattern);
+        self.command(Action::Tables, &pattern.span(0..pattern.text.len()), &[], |_| Answer::Keep)
     }
 
     pub fn time_planning(&mut self, query: &QueryScript) -> Result<PlanningTime, Problem> {

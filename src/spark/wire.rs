@@ -50,6 +50,8 @@ pub enum Action {
     Partitions,
     /// Gives the text of Spark's own `executedPlan`, without running it.
     Explain,
+    /// Gives the tables and views of the databases that match a pattern, which stands in place of the statement.
+    Tables,
     /// Gives a [`super::PlanningTime`], without running it.
     Time,
     /// Says whether the statement is a command, which might change something.

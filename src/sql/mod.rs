@@ -10,7 +10,7 @@ use optimizer::Optimizer;
 use crate::catalog::scale::Scale;
 use crate::catalog::tables::Catalog;
 use crate::dsl::Context;
-use crate::plan::{AttributeSet, Plan};
+use crate::plan::{AttributeSet, Builder, Plan};
 use crate::source::{Problem, Span};
 
 /// A statement's optimized plan, and what its author should know about it.
@@ -21,7 +21,9 @@ pub fn plan(cx: &Context, catalog: &Catalog, scale: &Scale, statement: &Span) ->
     }
     let (resolved, mut notes) = resolve::statement(cx, catalog, scale, statement)?;
     let optimizer = Optimizer::new(cx);
-    let optimized = optimizer.optimize(&resolved)?;
+    // A rule about the whole query matches this root.
+    let root = optimizer.optimize(&cx.build("ReturnAnswer", [("child", resolved.into())])?)?;
+    let optimized = root.child().filter(|_| root.is("ReturnAnswer")).unwrap_or(&root).clone();
     let unsettled = optimizer.unsettled.take().into_iter();
     notes.extend(unsettled.map(|batch| format!("the optimizer's batch {batch} never settled, and was stopped")));
     match left_over(cx, &optimized) {

@@ -2,6 +2,7 @@
 
 use sqlparser::ast;
 use sqlparser::dialect::{Dialect, SparkSqlDialect};
+use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer};
 
@@ -25,13 +26,16 @@ macro_rules! supports {
 
 impl Dialect for Spark {
     supports!(
+        supports_aliased_function_args,
         supports_bang_not_operator,
         supports_bitwise_shift_operators,
+        supports_comma_separated_trim,
         supports_comment_optimizer_hint,
         supports_comparison_in_between_low_bound,
         supports_cross_join_constraint,
         supports_cte_without_as,
         supports_filter_during_aggregation,
+        supports_from_first_select,
         supports_group_by_expr,
         supports_group_by_with_modifier,
         supports_lambda_functions,
@@ -45,6 +49,7 @@ impl Dialect for Spark {
         supports_select_wildcard_except,
         supports_struct_literal,
         supports_string_literal_backslash_escape,
+        supports_string_literal_concatenation,
         supports_table_sample_before_alias,
         supports_values_as_table_factor,
         supports_window_clause_named_window_reference,
@@ -153,7 +158,47 @@ fn as_spark_reads(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
         };
         read.push(TokenWithSpan { token, span });
     }
+    mark_functions(&mut read);
     read
+}
+
+/// Makes plain names of the keywords that are called as functions: `struct(*)`, `exists(tags, ...)`.
+fn mark_functions(tokens: &mut [TokenWithSpan]) {
+    let (mut next, mut after_next) = (None, None);
+    for token in tokens.iter_mut().rev().map(|token| &mut token.token) {
+        if let Token::Word(word) = token
+            && next == Some(&Token::LParen)
+            && match word.keyword {
+                Keyword::EXISTS => !after_next.is_some_and(starts_query),
+                keyword => [Keyword::STRUCT, Keyword::CEIL, Keyword::FLOOR].contains(&keyword),
+            }
+        {
+            word.keyword = Keyword::NoKeyword;
+        }
+        if !matches!(token, Token::Whitespace(_)) {
+            (next, after_next) = (Some(&*token), next);
+        }
+    }
+}
+
+fn starts_query(token: &Token) -> bool {
+    let keywords = [Keyword::SELECT, Keyword::WITH, Keyword::VALUES, Keyword::FROM];
+    *token == Token::LParen || matches!(token, Token::Word(word) if keywords.contains(&word.keyword))
+}
+
+/// Passes over `CREATE TABLE ... AS`, up to its query.
+pub fn skip_table_definition(parser: &mut Parser) -> bool {
+    let _ = parser.parse_keyword(Keyword::CREATE);
+    let _ = parser.parse_keywords(&[Keyword::OR, Keyword::REPLACE]) || parser.parse_keyword(Keyword::EXTERNAL);
+    let is_table = parser.parse_keyword(Keyword::TABLE);
+    while is_table && parser.peek_token_ref().token != Token::EOF {
+        if !parser.parse_keyword(Keyword::AS) {
+            parser.advance_token();
+        } else if starts_query(&parser.peek_token_ref().token) {
+            return true;
+        }
+    }
+    false
 }
 
 fn unescaped(text: &str) -> String {

@@ -177,3 +177,14 @@ pub fn subquery(id: ExprId, plan: &Plan, role: Role, args: Vec<Expr>) -> Expr {
     let subquery = Subquery { id, plan: plan.clone(), role, prints: prints.into() };
     Expr::new(Kind::Subquery(Arc::new(subquery)), args, data_type, nullable)
 }
+
+pub fn variable(name: &str, id: ExprId, data_type: DataType) -> Expr {
+    let prints = format!("lambda {}#{id}", name.replace('{', "{{"));
+    call("NamedLambdaVariable", &prints, Flags::empty(), Vec::new(), data_type, true)
+}
+
+/// Its type is that of its body.
+pub fn lambda(body: Expr, variables: impl IntoIterator<Item = Expr>) -> Expr {
+    let (data_type, args) = (body.data_type().clone(), [body].into_iter().chain(variables).collect());
+    call("LambdaFunction", "lambdafunction({0..}, false)", Flags::empty(), args, data_type, true)
+}

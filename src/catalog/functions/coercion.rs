@@ -20,6 +20,8 @@ pub(super) fn fit(parameters: &[&str], mut args: Vec<Expr>, ansi: bool) -> Optio
         let only = |fits: bool| fits.then(|| from.clone());
         let to = match *parameter {
             "any" => continue,
+            lambda if lambda.starts_with("fn:") => only(arg.class() == "LambdaFunction")?,
+            "order" => only(arg.class() == "SortOrder")?,
             "T" => common.clone(),
             "numeric" if matches!(from, String | Null) => Double,
             "numeric" => only(from.is_numeric())?,

@@ -1,6 +1,7 @@
 //! Works out the values of the common functions. The value of any other call stays unknown.
 
 use bigdecimal::{BigDecimal, RoundingMode, Zero};
+use itertools::Itertools;
 use jiff::civil::DateTime;
 use jiff::{SignedDuration, Span};
 
@@ -25,6 +26,24 @@ pub fn evaluate(expr: &Expr, column: &impl Fn(&Expr) -> Option<Expr>) -> Option<
         (class, _) => apply(class, &args.into_iter().collect::<Option<Vec<_>>>()?, expr.data_type())?,
     };
     value.literal(expr.data_type())
+}
+
+/// An expression with the present time, in UTC, in place of `current_date` and `current_timestamp`.
+pub fn as_of_now(expr: &Expr) -> Expr {
+    let now = Moment(jiff::tz::Offset::UTC.to_datetime(jiff::Timestamp::now()));
+    let is_clock = |part: &Expr| matches!(part.class(), "CurrentDate" | "CurrentTimestamp");
+    expr.replace(&mut |part| is_clock(part).then(|| now.literal(part.data_type()))?)
+}
+
+/// A time in a pattern of `date_format` that has only fields of digits.
+fn formatted(moment: DateTime, pattern: &str) -> Option<String> {
+    let fields = [("yyyy", "%Y"), ("MM", "%m"), ("dd", "%d"), ("HH", "%H"), ("mm", "%M"), ("ss", "%S")];
+    let field = |(count, char): (usize, char)| {
+        let run = char.to_string().repeat(count);
+        let known = fields.iter().find(|(own, _)| *own == run).map(|(_, field)| moment.strftime(field).to_string());
+        known.or(run.starts_with(['-', '/', ':', ' ', '_', '.']).then_some(run))
+    };
+    pattern.chars().dedup_with_count().map(field).collect()
 }
 
 fn apply(class: &str, args: &[Constant], result: &DataType) -> Option<Constant> {
@@ -116,6 +135,9 @@ fn on_moment(class: &str, moment: DateTime, rest: &[Constant]) -> Option<Constan
         ("Year", _) => Exact(day.year().into()),
         ("Month", _) => Exact(day.month().into()),
         ("DayOfMonth", _) => Exact(day.day().into()),
+        ("Quarter", _) => Exact(((day.month() + 2) / 3).into()),
+        ("DayOfWeek", _) => Exact(day.weekday().to_sunday_one_offset().into()),
+        ("DateFormatClass", [Text(pattern)]) => Text(formatted(moment, pattern)?.into()),
         ("LastDay", _) => Moment(moment.last_of_month()),
         ("DateDiff", [Moment(start)]) => Exact((day.duration_since(start.date()).as_hours() / 24).into()),
         ("DateAdd", _) => Moment(moment.checked_add(Span::new().try_days(amount()?).ok()?).ok()?),

@@ -11,7 +11,7 @@ mod signature;
 
 pub use build::cast;
 pub use constant::Constant;
-pub use fold::evaluate;
+pub use fold::{as_of_now, evaluate};
 use signature::TABLE;
 pub use signature::{Family, Signature};
 

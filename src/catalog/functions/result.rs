@@ -1,5 +1,7 @@
 //! The rules by which a call's type follows from its arguments'.
 
+use itertools::Itertools;
+
 use crate::plan::DataType::{self, Array, Decimal, Long, Map, Struct};
 use crate::plan::{Expr, StructField};
 
@@ -19,6 +21,29 @@ fn named(word: &str, args: &[Expr], common: Option<&DataType>) -> Option<DataTyp
     Some(match (word, digits(0), digits(1)) {
         ("T", ..) => common.cloned().unwrap_or(DataType::Null),
         ("element", ..) => ty(0)?.parts().last().filter(|_| matches!(ty(0), Some(Array(_) | Map(..))))?.clone(),
+        ("other_element", ..) => named("element", args.get(1..)?, None)?,
+        ("last", ..) => args.last()?.data_type().clone(),
+        ("zipped", ..) => zipped(args)?,
+        ("entries", ..) => ty(0)?
+            .parts()
+            .next()?
+            .parts()
+            .collect_tuple()
+            .map(|(key, value)| Map(key.clone().into(), value.clone().into()))?,
+        ("parsed", ..) => {
+            let schema = args.get(1)?.literal_text()?;
+            DataType::parse(schema).or_else(|| DataType::parse(&format!("struct<{schema}>")))?
+        }
+        ("texts", ..) => numbered("c", args.iter().skip(1).map(|_| DataType::String)),
+        ("stacked", ..) => {
+            let rows = args.first()?.as_number().filter(|rows| *rows >= 1.0)? as usize;
+            numbered("col", args[1..].iter().take((args.len() - 1).div_ceil(rows)).map(Expr::data_type).cloned())
+        }
+        ("formatted", ..) => {
+            let format = args.get(1)?.literal_text()?;
+            let digits = |part: &str| part.matches(['0', '9']).count() as i32;
+            bounded(digits(format), format.split_once(['.', 'D', 'd']).map_or(0, |(_, fraction)| digits(fraction)))
+        }
         ("key", ..) => ty(0)?.parts().next()?.clone(),
         ("fields", ..) => Struct(args.chunks(2).map(field).collect::<Option<_>>()?),
         ("added", Some((p1, s1)), Some((p2, s2))) => adjusted((p1 - s1).max(p2 - s2) + s1.max(s2) + 1, s1.max(s2)),
@@ -39,6 +64,20 @@ fn named(word: &str, args: &[Expr], common: Option<&DataType>) -> Option<DataTyp
         ("added" | "multiplied" | "divided" | "remainder" | "rounded", ..) => ty(0)?.clone(),
         _ => ty(word.strip_prefix('$')?.parse().ok()?)?.clone(),
     })
+}
+
+fn numbered(prefix: &str, types: impl Iterator<Item = DataType>) -> DataType {
+    let field =
+        |(position, data_type)| StructField { name: format!("{prefix}{position}").into(), data_type, nullable: true };
+    Struct(types.enumerate().map(field).collect())
+}
+
+fn zipped(arrays: &[Expr]) -> Option<DataType> {
+    let field = |(position, array): (usize, &Expr)| {
+        let name = array.name().cloned().unwrap_or_else(|| position.to_string().into());
+        Some(StructField { name, data_type: array.data_type().parts().next()?.clone(), nullable: true })
+    };
+    arrays.iter().enumerate().map(field).collect::<Option<_>>().map(Struct)
 }
 
 fn field(pair: &[Expr]) -> Option<StructField> {

@@ -119,6 +119,13 @@ impl Signature {
         Some(Expr::new(Kind::Call(Arc::new(function)), args, data_type, nullable))
     }
 
+    /// The types of the variables of the lambda function that follows these arguments, if one does.
+    pub fn variables(&self, earlier: &[Expr]) -> Option<Vec<DataType>> {
+        let parameter = self.parameters.split_whitespace().nth(earlier.len())?;
+        let rules = parameter.trim_end_matches('?').strip_prefix("fn:")?;
+        rules.split(':').map(|rule| result::evaluate(rule, earlier, None)).collect()
+    }
+
     /// The parameter of each argument, and the arguments with the defaults of those left out.
     fn arrange(&self, given: &[Expr]) -> Option<(Vec<&'static str>, Vec<Expr>)> {
         let (fixed, repeated) = self.parameters.split_once("...").unwrap_or((self.parameters, ""));

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{Catalog, FORMAT_VERSION, Table, View};
+use super::{Catalog, DEFAULT_DATABASE, FORMAT_VERSION, Found, Table, View};
 use crate::catalog::Settings;
 use crate::plan::Name;
 use crate::plan::relation::Buckets;
@@ -123,12 +123,13 @@ impl<'a> Words<'a> {
             catalog.database = Some(self.word()?.to_lowercase());
         } else if self.take("DROP TABLE") || self.take("DROP VIEW") {
             self.take("IF EXISTS");
-            forget(&catalog.qualified(&self.word()?), catalog);
+            let name = self.word()?.to_lowercase();
+            let is_temporary = matches!(catalog.find(None, &name), Some(Found::View(view)) if view.temporary);
+            forget(&if is_temporary { name } else { catalog.qualified(&name) }, catalog);
         } else if self.starts_with("ANALYZE TABLE") || self.starts_with("ALTER TABLE") {
             let analyzes = self.take("ANALYZE TABLE") || !self.take("ALTER TABLE");
             let (unknown, name) = (self.problem("this table has not been created"), catalog.qualified(&self.word()?));
-            let stored = catalog.views.iter_mut().filter_map(|view| view.stored_as.as_deref_mut());
-            let table = catalog.tables.iter_mut().chain(stored).rfind(|table| table.name == name).ok_or(unknown)?;
+            let table = catalog.tables_mut().rfind(|table| table.name == name).ok_or(unknown)?;
             match analyzes {
                 true => table.analyzed = true,
                 false => self.alter(table)?,
@@ -161,31 +162,35 @@ impl<'a> Words<'a> {
     }
 
     fn create(&mut self, catalog: &mut Catalog) -> Result<(), Problem> {
-        for modifier in ["OR REPLACE", "EXTERNAL", "TEMPORARY", "TEMP"] {
-            self.take(modifier);
-        }
-        if !self.take("TABLE") && !self.take("VIEW") {
+        self.take("OR REPLACE");
+        self.take("EXTERNAL");
+        let is_global = self.take("GLOBAL");
+        let temporary = (self.take("TEMPORARY") || self.take("TEMP")) && !is_global;
+        let is_table = self.take("TABLE");
+        if !is_table && !self.take("VIEW") {
             return Err(self.unsupported("this statement"));
         }
-        let is_table = self.statement.text()[..self.place()].to_uppercase().contains("TABLE");
         let keeps_existing = self.take("IF NOT EXISTS");
-        let mut table = Table::named(&catalog.qualified(&self.word()?));
+        let written = self.word()?.to_lowercase();
+        let mut table = Table::named(&catalog.qualified_in(is_global.then_some("global_temp"), &written));
         let items = if self.starts_with("(") { self.list()? } else { Vec::new() };
         table.columns = items.iter().filter_map(|item| column(item)).collect();
         while !self.left.is_empty() && !self.starts_with("AS") {
             self.clause(&mut table, catalog)?;
         }
-        if keeps_existing && catalog.find(&table.name).is_some() {
+        if keeps_existing && catalog.find(None, &table.name).is_some() {
             return Ok(());
         }
-        forget(&table.name, catalog);
-        if self.take("AS") {
-            let columns = items.iter().map(|item| unquoted(item[0]).into()).collect();
-            let query = self.statement.text()[self.place()..].to_owned();
+        let has_query = self.take("AS");
+        let name = if temporary && has_query { written } else { table.name.clone() };
+        forget(&name, catalog);
+        if has_query {
             catalog.views.push(View {
-                name: table.name.clone(),
-                columns,
-                query,
+                name,
+                database: Some(catalog.database.clone().unwrap_or(DEFAULT_DATABASE.to_owned())),
+                columns: items.iter().map(|item| unquoted(item[0]).into()).collect(),
+                query: self.statement.text()[self.place()..].to_owned(),
+                temporary,
                 stored_as: is_table.then(|| table.into()),
             });
         } else {
@@ -222,7 +227,7 @@ impl<'a> Words<'a> {
             table.buckets = Some(Buckets { count, columns, sorted_by });
             self.expect("BUCKETS")?;
         } else if self.take("LIKE") {
-            let Some(super::Found::Table(like)) = catalog.find(&self.word()?) else {
+            let Some(Found::Table(like)) = catalog.find(None, &self.word()?) else {
                 return Err(self.problem("the table to copy has not been created"));
             };
             *table = Table { name: table.name.clone(), location: None, size: None, rows: None, ..like.clone() };

@@ -16,7 +16,7 @@ use crate::source::Problem;
 const NULL_PARTITION: &str = "__HIVE_DEFAULT_PARTITION__";
 
 /// Each format that Spark reads itself, as its plans print it, and whether it is read in column batches.
-const FORMATS: [(&str, &str, bool); 6] = [
+pub(super) const FORMATS: [(&str, &str, bool); 6] = [
     ("parquet", "Parquet", true),
     ("orc", "ORC", true),
     ("csv", "CSV", false),
@@ -28,10 +28,34 @@ const FORMATS: [(&str, &str, bool); 6] = [
 #[derive(Debug)]
 pub struct Opened {
     pub relation: Arc<Relation>,
-    /// Of each of the relation's columns, with its length if it is a `CHAR`.
-    pub types: Vec<(DataType, Option<u32>)>,
+    /// Of each of the relation's columns.
+    pub types: Vec<(DataType, Option<Length>)>,
     /// False if neither files nor the catalog say how large it is.
     pub sized: bool,
+}
+
+/// The length of a `CHAR` or of a `VARCHAR`.
+#[derive(Debug, Clone, Copy)]
+pub enum Length {
+    Exactly(u32),
+    AtMost(u32),
+}
+
+impl Length {
+    fn of(type_name: &str) -> Option<Self> {
+        let (name, length) = type_name.trim_end_matches([' ', ')']).split_once('(')?;
+        let length = length.trim().parse().ok()?;
+        match name.trim().to_lowercase().as_str() {
+            "char" | "character" => Some(Self::Exactly(length)),
+            "varchar" => Some(Self::AtMost(length)),
+            _ => None,
+        }
+    }
+
+    pub fn most(self) -> u32 {
+        let (Self::Exactly(length) | Self::AtMost(length)) = self;
+        length
+    }
 }
 
 /// A location as a path, given the file that names it. A URL of another file system stays as it is.
@@ -79,15 +103,11 @@ fn unescaped(text: &str) -> String {
     })
 }
 
-type Typed = (Name, (DataType, Option<u32>));
+type Typed = (Name, (DataType, Option<Length>));
 
 /// The table's columns with the partition columns last, and how many of those there are.
 fn columns(table: &Table, entries: &[Entry]) -> Result<(Vec<Typed>, usize), Problem> {
-    let declared = |(name, text): &(Name, String)| {
-        let length =
-            text.to_lowercase().strip_prefix("char").and_then(|rest| rest.trim_matches([' ', '(', ')']).parse().ok());
-        Some((name.clone(), (DataType::parse(text)?, length)))
-    };
+    let declared = |(name, text): &(Name, String)| Some((name.clone(), (DataType::parse(text)?, Length::of(text))));
     let mut columns: Vec<Typed> = table.columns.iter().filter_map(declared).collect();
     let mut keys = table.partitioned_by.clone();
     if columns.is_empty() {
@@ -169,7 +189,7 @@ pub(super) fn open(table: &Table) -> Result<Opened, Problem> {
         .collect_vec();
     let is_hive = table.format == "hive";
     // Spark lists such a table only once a query filters its partitions.
-    let unlisted = is_hive || key_count > 0 && !name.is_empty();
+    let unlisted = key_count > 0 && !name.is_empty() || is_hive && files.is_empty();
     let listed_size = entries
         .as_ref()
         .filter(|_| table.analyzed || !unlisted)

@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::listing::{Opened, files_of};
+pub use self::listing::{Length, Opened, files_of};
 use crate::plan::file::ron_options;
 use crate::plan::relation::Buckets;
 use crate::plan::{DataType, Name, Relation};
@@ -18,7 +18,7 @@ use crate::source::{Problem, Source};
 pub const FORMAT_VERSION: u32 = 1;
 pub const DEFAULT_DATABASE: &str = "default";
 
-#[derive(Debug, Default, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Catalog {
     pub version: u32,
@@ -69,10 +69,15 @@ pub struct Table {
 #[serde(deny_unknown_fields)]
 pub struct View {
     pub name: String,
+    /// Where its query looks for a name without a database, if not where the catalog does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub database: Option<String>,
     /// Names for the query's columns.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub columns: Vec<Name>,
     pub query: String,
+    #[serde(skip)]
+    temporary: bool,
     /// For `CREATE TABLE ... AS`: the table, which takes only its columns from the query.
     #[serde(skip)]
     pub stored_as: Option<Box<Table>>,
@@ -90,10 +95,15 @@ impl Catalog {
         let is_ron = path.extension().is_some_and(|end| end.eq_ignore_ascii_case("ron"));
         let mut catalog =
             if is_ron { Self::from_ron(&source) } else { ddl::read(&source) }.map_err(Problem::unquoted)?;
-        for location in catalog.tables.iter_mut().filter_map(|table| table.location.as_mut()) {
+        for location in catalog.tables_mut().filter_map(|table| table.location.as_mut()) {
             *location = listing::beside(path, location);
         }
         Ok(catalog)
+    }
+
+    /// Its tables, with those that take their columns from a query.
+    fn tables_mut(&mut self) -> impl DoubleEndedIterator<Item = &mut Table> {
+        self.tables.iter_mut().chain(self.views.iter_mut().filter_map(|view| view.stored_as.as_deref_mut()))
     }
 
     fn from_ron(source: &Source) -> Result<Self, Problem> {
@@ -113,20 +123,30 @@ impl Catalog {
 
     /// A name with its database, in lower case.
     pub fn qualified(&self, name: &str) -> String {
+        self.qualified_in(None, name)
+    }
+
+    /// The same, within a view that has a database of its own.
+    pub fn qualified_in(&self, database: Option<&str>, name: &str) -> String {
         let name = name.to_lowercase();
         match name.strip_prefix("spark_catalog.").unwrap_or(&name) {
             qualified if qualified.contains('.') => qualified.to_owned(),
-            bare => format!("{}.{bare}", self.database.as_deref().unwrap_or(DEFAULT_DATABASE)),
+            bare => format!("{}.{bare}", database.or(self.database.as_deref()).unwrap_or(DEFAULT_DATABASE)),
         }
     }
 
-    pub fn find(&self, name: &str) -> Option<Found<'_>> {
-        let wanted = self.qualified(name);
+    /// A temporary view has no database, and hides any table of its name.
+    pub fn find(&self, database: Option<&str>, name: &str) -> Option<Found<'_>> {
+        if let Some(temporary) = self.views.iter().rfind(|view| view.temporary && view.name.eq_ignore_ascii_case(name))
+        {
+            return Some(Found::View(temporary));
+        }
+        let wanted = self.qualified_in(database, name);
         let bare = wanted.rsplit('.').next().unwrap_or_default();
         let is_wanted = |known: &str| {
             known.eq_ignore_ascii_case(&wanted) || known.eq_ignore_ascii_case(bare) && self.qualified(known) == wanted
         };
-        let view = self.views.iter().rfind(|view| is_wanted(&view.name)).map(Found::View);
+        let view = self.views.iter().rfind(|view| !view.temporary && is_wanted(&view.name)).map(Found::View);
         view.or_else(|| self.tables.iter().rfind(|table| is_wanted(&table.name)).map(Found::Table))
     }
 
@@ -160,7 +180,13 @@ impl Table {
         self.opened.get_or_init(|| listing::open(self).map(Arc::new)).clone()
     }
 
-    fn check(&self) -> Result<(), String> {
+    /// Whether tables of this format can be planned from SQL text.
+    pub fn can_read(format: &str) -> bool {
+        format == "hive" || listing::FORMATS.iter().any(|(known, ..)| format.eq_ignore_ascii_case(known))
+    }
+
+    /// Says what is wrong with its declaration, if anything is.
+    pub fn check(&self) -> Result<(), String> {
         let mut seen = foldhash::HashSet::default();
         for (name, type_name) in &self.columns {
             DataType::parse(type_name)

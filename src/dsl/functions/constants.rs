@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::functions;
-use crate::catalog::functions::{build, evaluate};
+use crate::catalog::functions::{as_of_now, build, evaluate};
 use crate::estimate::constraints;
 use crate::plan::expr::Flags;
 use crate::plan::relation::DataFile;
@@ -107,6 +107,7 @@ functions!(
             return leaf.clone();
         };
         let keys = super::scans::partition_columns(cx, leaf);
+        let conditions = conditions.iter().map(as_of_now).collect_vec();
         let passes = |file: &&DataFile| {
             let value = |column: &Expr| {
                 file.listed.as_ref()?.partition.get(keys.iter().position(|key| key.id() == column.id())?).cloned()

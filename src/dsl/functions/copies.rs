@@ -60,7 +60,7 @@ fn scalar(expr: &Expr) -> Option<&Subquery> {
 }
 
 /// The aggregates in a plan and its scalar subqueries, but none beneath a node that is `last` or shared already.
-fn aggregates<'p>(plan: &'p Plan, last: &dyn Fn(&Plan) -> bool) -> Vec<&'p Plan> {
+pub(super) fn aggregates<'p>(plan: &'p Plan, last: &dyn Fn(&Plan) -> bool) -> Vec<&'p Plan> {
     let within = |node: &'p Plan| {
         let scalars = node.subqueries().into_iter().filter(|subquery| subquery.role == Role::Scalar && !last(node));
         let inner = scalars.flat_map(|subquery| aggregates(&subquery.plan, last)).collect_vec();

@@ -21,6 +21,7 @@ mod rewriting;
 mod scans;
 mod source_filters;
 mod texts;
+mod totals;
 
 use std::sync::LazyLock;
 
@@ -62,6 +63,7 @@ static BUILTINS: LazyLock<IndexMap<&'static str, Builtin, foldhash::fast::FixedS
         scans::builtins(),
         source_filters::builtins(),
         texts::builtins(),
+        totals::builtins(),
     ];
     let mut table = IndexMap::default();
     for builtin in modules.into_iter().flatten() {

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::functions;
 use super::scans::collapsed;
 use crate::catalog::functions::{build, with_args};
-use crate::plan::expr::{Flags, Role};
+use crate::plan::expr::{Flags, Kind, Role};
 use crate::plan::{AttributeSet, Builder, Expr, Exprs, Name, Plan};
 
 functions!(
@@ -112,6 +112,38 @@ functions!(
             node.children().iter().flat_map(|input| input.output().iter()).filter(|column| !column.nullable());
         let certain = certain.map(|column| (column.meaning(), column)).collect::<HashMap<_, _>>();
         if certain.is_empty() { node.clone() } else { cx.map_exprs(node, |expr| replace(expr, &certain)) }
+    }
+
+    /// A plan in which the columns `olds` have the ids of `news`, wherever they appear.
+    fn with_ids(cx: &Context, plan: &Plan, olds: &[Expr], news: &[Expr]) -> Plan {
+        let ids: HashMap<_, _> = olds.iter().filter_map(Expr::id).zip(news.iter().filter_map(Expr::id)).collect();
+        let mut renumber = |part: Expr| match (part.kind().clone(), part.id().and_then(|id| ids.get(&id))) {
+            (Kind::Attribute { name, .. }, Some(&id)) => part.with_kind(Kind::Attribute { id, name }),
+            (Kind::Alias { name, .. }, Some(&id)) => part.with_kind(Kind::Alias { id, name }),
+            _ => part,
+        };
+        cx.transform_up(plan, &mut |node| cx.map_exprs(&node, |expr| expr.transform_up(&mut renumber)))
+    }
+
+    /// The fields that `exprs` read of those struct columns that they never read whole.
+    fn sole_fields(_: &Context, exprs: &[Expr]) -> Exprs {
+        let (mut fields, mut whole) = (Vec::new(), Vec::new());
+        let mut pending = exprs.iter().rev().collect_vec();
+        while let Some(next) = pending.pop() {
+            match next.walk().find(|part| part.class() != "GetStructField") {
+                _ if next.is_attribute() => whole.push(next),
+                Some(root) if root.is_attribute() => fields.push((root, next)),
+                _ => pending.extend(next.args().iter().rev()),
+            }
+        }
+        let whole = AttributeSet::of(whole);
+        let sole = fields.into_iter().filter(|(root, _)| !whole.holds(root)).map(|(_, field)| field);
+        sole.unique_by(|field| field.meaning()).cloned().collect()
+    }
+
+    /// The name of the field that an expression such as `a.b.c` reads.
+    fn last_field(_: &Context, field: &Expr) -> String {
+        field.to_string().rsplit('.').next().unwrap_or_default().to_owned()
     }
 
     /// The subqueries in these expressions, without those inside subqueries.

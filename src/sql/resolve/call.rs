@@ -33,6 +33,13 @@ fn shorthands() -> impl Iterator<Item = (&'static str, &'static str, &'static st
     })
 }
 
+/// The arguments of `named_struct` for these fields. One without a name gets its number.
+pub(super) fn with_field_names(fields: &[Expr]) -> Vec<Expr> {
+    let name =
+        |position: usize, field: &Expr| field.name().map_or_else(|| string(format!("col{}", position + 1)), string);
+    fields.iter().enumerate().flat_map(|(position, field)| [name(position, field), field.operand().clone()]).collect()
+}
+
 impl Resolver<'_> {
     /// A call by a lower-case SQL name or operator.
     pub(super) fn call(self, name: &str, args: Vec<Expr>, at: &dyn Spanned) -> Resolved<Expr> {
@@ -43,7 +50,8 @@ impl Resolver<'_> {
             let known = functions::names().chain(shorthands().map(|(name, ..)| name)).collect_vec();
             if !known.contains(&name) {
                 let problem = self.problem(at, format!("unknown function `{name}`"));
-                let guess = crate::source::closest(name, known).map(|similar| format!("did you mean `{similar}`? "));
+                let guess = crate::source::closest(name, known.into_iter().filter(|known| !known.starts_with('_')))
+                    .map(|similar| format!("did you mean `{similar}`? "));
                 return Err(problem.help(format!(
                     "{}If Spark knows it, plan the query with `plansmith capture`",
                     guess.unwrap_or_default()
@@ -63,7 +71,9 @@ impl Resolver<'_> {
             None => true,
         };
         let (_, parameters, meaning) = shorthands().find(|(known, parameters, _)| {
-            *known == name && parameters.split(", ").count() == args.len() && parameters.split(", ").zip(args).all(fits)
+            *known == name
+                && parameters.split_terminator(", ").count() == args.len()
+                && parameters.split(", ").zip(args).all(fits)
         })?;
         let bound = parameters.split(", ").map(Name::from).zip(args.iter().cloned()).collect_vec();
         let source = Source::new(name, meaning);
@@ -117,17 +127,20 @@ impl Resolver<'_> {
             [FunctionArgumentClause::IgnoreOrRespectNulls(treatment)] => Some(treatment),
             [clause, ..] => return Err(self.unsupported(at, format!("`{clause}` among a function's arguments"))),
         };
-        self.refuse(
-            at,
-            [
-                (!within_group.is_empty(), "WITHIN GROUP"),
-                (*parameters != FunctionArguments::None, "a second list of arguments"),
-            ],
-        )?;
+        self.refuse(at, [(*parameters != FunctionArguments::None, "a second list of arguments")])?;
         let written = dotted(&parts(at)).to_lowercase();
         let (name, outer) = written.strip_suffix("_outer").map_or((written.as_str(), false), |plain| (plain, true));
         let (name, args) = self.arguments(name, args, over.is_some(), names, at)?;
-        let mut call = self.call(name, args, at)?;
+        let mut call = match &within_group[..] {
+            [] => self.call(name, args, at)?,
+            order => {
+                let order = self.sort_orders(order, &[], Names { before: &[], ..names })?;
+                let known = functions::named(&format!("{name}_within"));
+                let call =
+                    known.iter().find_map(|signature| signature.call(None, &[&order[..], &args].concat(), self.ansi()));
+                call.ok_or_else(|| self.unsupported(at, format!("this use of `{name}` with WITHIN GROUP")))?
+            }
+        };
         if null_treatment == Some(&NullTreatment::IgnoreNulls) {
             call = build::ignoring_nulls(&call);
         }
@@ -164,14 +177,37 @@ impl Resolver<'_> {
         if let ("count", [FunctionArg::Unnamed(FunctionArgExpr::Wildcard)]) = (name, args) {
             return Ok((name, vec![Expr::literal(1, DataType::Int)]));
         }
-        let args = self.plain_arguments(args, at)?;
-        match (TAKE_A_UNIT.iter().find(|(written, _)| *written == name), &args[..]) {
-            (Some((_, meant)), [ast::Expr::Identifier(unit), one, other]) => Ok((
-                meant,
-                [vec![string(unit.value.to_uppercase())], self.expressions([*one, *other], names)?].concat(),
-            )),
-            _ => Ok((name, self.expressions(args, names)?)),
+        let unit = TAKE_A_UNIT.iter().find(|(written, _)| *written == name).filter(|_| args.len() == 3);
+        let mut values = Vec::new();
+        for arg in args {
+            match arg {
+                FunctionArg::Unnamed(FunctionArgExpr::Wildcard) => values.extend(names.input.visible().cloned()),
+                FunctionArg::Unnamed(FunctionArgExpr::QualifiedWildcard(table)) => {
+                    values.extend(self.star(table, names)?)
+                }
+                _ => values.push(match self.plain_arguments(std::slice::from_ref(arg), at)?[0] {
+                    ast::Expr::Identifier(word) if unit.is_some() && values.is_empty() => {
+                        string(word.value.to_uppercase())
+                    }
+                    ast::Expr::Lambda(lambda) => self.lambda(lambda, (name, &values), names, at)?,
+                    ast::Expr::Named { expr, name: field } if name == "struct" => {
+                        self.expression(expr, names)?.alias(0, &field.value)
+                    }
+                    plain => self.expression(plain, names)?,
+                }),
+            }
         }
+        Ok(match (name, &values[..]) {
+            ("struct", fields) => ("named_struct", with_field_names(fields)),
+            ("decode", [tested, choices @ ..]) if choices.len() > 1 => {
+                let branch = |pair: &[Expr]| match pair {
+                    [key, result] => Ok(vec![self.call("<=>", vec![tested.clone(), key.clone()], at)?, result.clone()]),
+                    otherwise => Resolved::Ok(otherwise.to_vec()),
+                };
+                ("case", choices.chunks(2).map(branch).flatten_ok().try_collect()?)
+            }
+            _ => (unit.map_or(name, |(_, meant)| meant), values),
+        })
     }
 
     pub(super) fn plain_arguments<'s>(self, args: &'s [FunctionArg], at: &dyn Spanned) -> Resolved<Vec<&'s ast::Expr>> {

@@ -7,11 +7,12 @@ use sqlparser::ast::{
     self, AccessExpr, BinaryOperator, CastKind, Expr as Sql, InTarget, Spanned, TrimWhereField, UnaryOperator,
 };
 
+use super::call::with_field_names;
 use super::grouping::aggregates;
 use super::literal::string;
 use super::scope::{Names, Outer};
 use super::window::has_window;
-use super::{Resolved, Resolver, name_of, node};
+use super::{Resolved, Resolver, node};
 use crate::catalog::functions::{Constant, build, cast};
 use crate::plan::expr::Role;
 use crate::plan::{Builder, DataType, Expr};
@@ -90,11 +91,19 @@ impl Resolver<'_> {
                 not_if(*negated, this.subquery(subquery, Role::Exists, Vec::new(), names))
             }
             Sql::Subquery(query) => this.subquery(query, Role::Scalar, Vec::new(), names),
-            Sql::Like { negated, any: false, expr: text, pattern, escape_char: None } => {
-                not_if(*negated, call("like", &[text, pattern]))
-            }
-            Sql::ILike { negated, any: false, expr: text, pattern, escape_char: None } => {
-                not_if(*negated, call("ilike", &[text, pattern]))
+            Sql::Like { negated, any, expr: text, pattern, escape_char }
+            | Sql::ILike { negated, any, expr: text, pattern, escape_char } => {
+                let name = if matches!(expr, Sql::Like { .. }) { "like" } else { "ilike" };
+                let like = |pattern| {
+                    not_if(
+                        *negated,
+                        call(name, &[&**text, pattern].into_iter().chain(escape_char.as_deref()).collect_vec()),
+                    )
+                };
+                let (patterns, all) = this.patterns(pattern, *any)?;
+                let tests = patterns.into_iter().map(like).collect::<Resolved<Vec<_>>>()?;
+                let test = if all { Expr::all(tests) } else { Expr::any(tests) };
+                test.ok_or_else(|| this.problem(expr, "LIKE needs a pattern"))
             }
             Sql::RLike { negated, expr: text, pattern, regexp: _ } => not_if(*negated, call("rlike", &[text, pattern])),
             Sql::Cast { kind, expr: operand, data_type, format: None } => {
@@ -117,16 +126,13 @@ impl Resolver<'_> {
             Sql::Extract { field, syntax: _, expr: operand } => {
                 this.call("date_part", vec![string(field), value(operand)?], expr)
             }
-            Sql::Ceil { expr: operand, field: ast::CeilFloorKind::DateTimeField(ast::DateTimeField::NoDateTime) } => {
-                call("ceil", &[operand])
-            }
-            Sql::Floor { expr: operand, field: ast::CeilFloorKind::DateTimeField(ast::DateTimeField::NoDateTime) } => {
-                call("floor", &[operand])
-            }
             Sql::Position { expr: part, r#in: whole } => call("position", &[part, whole]),
             Sql::Substring { expr: text, substring_from, substring_for, special: _, shorthand } => {
                 let args = [&**text].into_iter().chain(substring_from.as_deref()).chain(substring_for.as_deref());
                 call(if *shorthand { "substr" } else { "substring" }, &args.collect_vec())
+            }
+            Sql::Trim { trim_where: None, trim_what: None, expr: what, trim_characters: Some(text) } => {
+                call("btrim", &text.iter().chain([&**what]).collect_vec())
             }
             Sql::Trim { trim_where, trim_what, expr: text, trim_characters: None } => {
                 let name = match trim_where {
@@ -136,10 +142,26 @@ impl Resolver<'_> {
                 };
                 call(name, &[&**text].into_iter().chain(trim_what.as_deref()).collect_vec())
             }
-            Sql::Tuple(items) => this.structure(items, names, expr),
-            Sql::Struct { values, fields } if fields.is_empty() => this.structure(values, names, expr),
+            Sql::Overlay { expr: text, overlay_what, overlay_from, overlay_for } => {
+                let args = [&**text, overlay_what, overlay_from].into_iter().chain(overlay_for.as_deref());
+                call("overlay", &args.collect_vec())
+            }
+            Sql::Tuple(items) => this.call("named_struct", with_field_names(&this.expressions(items, names)?), expr),
             other => Err(this.unsupported(expr, construct(other))),
         }
+    }
+
+    /// The patterns of `LIKE p`, `LIKE ANY (p, q)` or `LIKE ALL (p, q)`, and whether all must match.
+    fn patterns(self, written: &Sql, any: bool) -> Resolved<(Vec<&Sql>, bool)> {
+        Ok(match written {
+            Sql::Tuple(patterns) if any => (patterns.iter().collect(), false),
+            Sql::Function(ast::Function { name, args: ast::FunctionArguments::List(list), .. })
+                if ["all", "some"].contains(&name.to_string().to_lowercase().as_str()) =>
+            {
+                (self.plain_arguments(&list.args, name)?, name.to_string().eq_ignore_ascii_case("all"))
+            }
+            one => (vec![one], true),
+        })
     }
 
     fn binary(self, left: Expr, operator: &BinaryOperator, right: Expr, at: &Sql) -> Resolved<Expr> {
@@ -202,22 +224,14 @@ impl Resolver<'_> {
         })
     }
 
-    fn structure(self, items: &[Sql], names: Names, at: &Sql) -> Resolved<Expr> {
-        let mut args = Vec::new();
-        for (position, item) in items.iter().enumerate() {
-            let (item, name) =
-                if let Sql::Named { expr, name } = item { (&**expr, Some(name.value.clone())) } else { (item, None) };
-            let value = self.expression(item, names)?;
-            args.extend([
-                string(name.or(value.name().map(ToString::to_string)).unwrap_or(format!("col{}", position + 1))),
-                value,
-            ]);
-        }
-        self.call("named_struct", args, at)
-    }
-
     /// Its arguments are `tested`, and then the columns that it reads of the query around it.
-    fn subquery(self, query: &ast::Query, role: Role, mut tested: Vec<Expr>, names: Names) -> Resolved<Expr> {
+    pub(super) fn subquery(
+        self,
+        query: &ast::Query,
+        role: Role,
+        mut tested: Vec<Expr>,
+        names: Names,
+    ) -> Resolved<Expr> {
         let outer = Outer { names, around: self.outer, read: RefCell::default() };
         let mut plan = Resolver { outer: Some(&outer), ..self }.query(query)?;
         if role == Role::Scalar && plan.output().len() != 1 {
@@ -227,9 +241,7 @@ impl Resolver<'_> {
             ));
         } else if role == Role::In {
             let types = self.common_types(&[(&tested, query), (plan.output(), query)])?;
-            let listed =
-                plan.output().iter().zip(&types).map(|(column, to)| self.named(&cast(column, to), name_of(column)));
-            plan = self.project(listed.collect(), plan)?;
+            plan = self.converted(plan, &types)?;
             tested = tested.iter().zip(&types).map(|(value, to)| cast(value, to)).collect();
         }
         let parameters = outer.read.into_inner().into_iter().unique_by(Expr::id).collect_vec();
@@ -238,6 +250,7 @@ impl Resolver<'_> {
             SubqueryRoot {
                 parameters: &parameters[..],
                 joined: role != Role::Scalar || !parameters.is_empty(),
+                scalar: role == Role::Scalar,
                 child: plan
             }
         )?;
@@ -251,8 +264,6 @@ fn construct(expr: &Sql) -> String {
         Sql::Lambda(_) => "a lambda function".to_owned(),
         Sql::Collate { .. } => "COLLATE".to_owned(),
         Sql::JsonAccess { .. } => "a path into a variant".to_owned(),
-        Sql::Like { any: true, .. } | Sql::ILike { any: true, .. } => "LIKE ANY".to_owned(),
-        Sql::Like { .. } | Sql::ILike { .. } => "LIKE with ESCAPE".to_owned(),
         Sql::AnyOp { .. } | Sql::AllOp { .. } => "a comparison with ANY or ALL".to_owned(),
         other => format!("`{}`", other.to_string().chars().take(60).collect::<String>()),
     }

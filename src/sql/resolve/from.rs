@@ -7,6 +7,7 @@ use super::hints::Hints;
 use super::scope::{Column, Names, Rows, Scope};
 use super::{At, Resolved, Resolver, dotted, name_of, node, parts};
 use crate::catalog::functions::{self, Family};
+use crate::plan::expr::{Role, Subquery};
 use crate::plan::{AttributeSet, Builder, DataType, Expr, JoinType, Name, Plan};
 
 impl Resolver<'_> {
@@ -64,7 +65,19 @@ impl Resolver<'_> {
         {
             return self.table_function(left, name, args, alias.as_ref());
         }
-        let mut right = self.factor(factor, hints)?;
+        let (mut right, lateral) = match factor {
+            TableFactor::Derived { lateral: true, subquery, alias, sample: None } => {
+                let correlated = self.subquery(subquery, Role::Exists, Vec::new(), Names::of(&left.scope))?;
+                let plan = correlated.as_subquery().map_or(&left.plan, |subquery| &subquery.plan.children()[0]);
+                let rows = self.aliased(plan.clone(), alias.as_ref(), "")?;
+                let root = |root: &Subquery| self.cx.with_children(&root.plan, std::slice::from_ref(&rows.plan));
+                let lateral = correlated.as_subquery().map(|subquery| correlated.with_plan(root(subquery)));
+                let allowed = kind.is_inner() || kind == JoinType::LeftOuter;
+                self.refuse(factor, [(!allowed, "a LATERAL subquery in this kind of join")])?;
+                (rows, lateral)
+            }
+            _ => (self.factor(factor, hints)?, None),
+        };
         let shared: Vec<ast::Ident> = match on {
             JoinConstraint::Using(names) => names.iter().flat_map(parts).collect(),
             JoinConstraint::Natural => left
@@ -98,7 +111,15 @@ impl Resolver<'_> {
                     .collect::<Resolved<Vec<_>>>()?,
             ),
         };
-        let plan = node!(self, Join { left: left, right: right.plan, type: kind, condition: condition })?;
+        let plan = match lateral {
+            Some(subquery) => {
+                let added = scope.columns()[left_width..].iter().map(|column| column.attribute.clone());
+                let added = added.map(|column| column.with_nullable(column.nullable() || !kind.is_inner()));
+                let added = added.collect_vec();
+                node!(self, LateralJoin { child: left, subquery: subquery, added: added, type: kind, on: condition })?
+            }
+            None => node!(self, Join { left: left, right: right.plan, type: kind, condition: condition })?,
+        };
         let mut scope = left_scope.unwrap_or(scope);
         match kind {
             JoinType::LeftOuter => scope.make_nullable(left_width..),
@@ -171,7 +192,7 @@ impl Resolver<'_> {
                     None => (self.table(&parts(name))?, alias, dotted(&parts(name)), sample),
                 }
             }
-            TableFactor::Derived { lateral: false, subquery, alias, sample } => {
+            TableFactor::Derived { lateral: _, subquery, alias, sample } => {
                 (self.query(subquery)?, alias, String::new(), sample)
             }
             TableFactor::NestedJoin { table_with_joins, alias } => {
@@ -183,16 +204,38 @@ impl Resolver<'_> {
                     None => return Ok(rows),
                 }
             }
-            TableFactor::Derived { lateral: true, .. } => return Err(self.unsupported(factor, "a LATERAL subquery")),
-            TableFactor::Pivot { .. } => return Err(self.unsupported(factor, "PIVOT")),
+            TableFactor::Pivot {
+                table,
+                aggregate_functions,
+                value_column,
+                value_source: ast::PivotValueSource::List(values),
+                default_on_null: None,
+                alias,
+            } => {
+                let plan = self.pivot(self.factor(table, hints)?, aggregate_functions, value_column, values)?;
+                (plan, alias, String::new(), &None)
+            }
+            TableFactor::Unpivot {
+                table,
+                value: ast::Expr::Identifier(value),
+                name,
+                columns,
+                null_inclusion,
+                alias,
+            } => {
+                let keeps_nulls = *null_inclusion == Some(ast::NullInclusion::IncludeNulls);
+                let plan = self.unpivot(self.factor(table, hints)?, [name, value], columns, keeps_nulls)?;
+                (plan, alias, String::new(), &None)
+            }
+            TableFactor::Pivot { .. } => return Err(self.unsupported(factor, "this form of PIVOT")),
             TableFactor::Unpivot { .. } | TableFactor::UnpivotExpr { .. } => {
-                return Err(self.unsupported(factor, "UNPIVOT"));
+                return Err(self.unsupported(factor, "UNPIVOT into several columns"));
             }
             TableFactor::MatchRecognize { .. } => return Err(self.unsupported(factor, "MATCH_RECOGNIZE")),
             _ => return Err(self.unsupported(factor, "this table function")),
         };
-        self.refuse(factor, [(sample.is_some(), "TABLESAMPLE")])?;
-        let qualified = format!("spark_catalog.{}", self.catalog.qualified(&name));
+        let plan = sample.as_ref().map_or(Ok(plan.clone()), |sample| self.sampled(plan, sample, factor))?;
+        let qualified = format!("spark_catalog.{}", self.catalog.qualified_in(self.database, &name));
         let rows = self.aliased(plan, alias.as_ref(), &qualified)?;
         let called = alias.as_ref().map_or(name.as_str(), |alias| &alias.name.value);
         Ok(Rows { plan: self.hinted_join(rows.plan, Some(called), hints)?, scope: rows.scope })

@@ -8,7 +8,7 @@ use super::select::pretty;
 use super::{Resolved, Resolver, name_of, node};
 use crate::catalog::functions::cast;
 use crate::plan::expr::Flags;
-use crate::plan::{Builder, DataType, Expr, Plan};
+use crate::plan::{Builder, DataType, Expr, Name, Plan};
 
 /// Spark's own limits.
 const MAX_SET_KEYS: usize = 64;
@@ -88,6 +88,17 @@ impl Resolver<'_> {
             ));
         }
         Ok(Some(Grouping { keys, sets }))
+    }
+
+    /// A call of `window` among the keys, which the other clauses can read by that name.
+    pub(super) fn time_window(self, clause: &GroupByExpr, input: &Scope) -> Resolved<Option<(Name, Expr)>> {
+        let GroupByExpr::Expressions(items, _) = clause else { return Ok(None) };
+        let is_window = |item: &&ast::Expr| matches!(item, ast::Expr::Function(call) if call.name.to_string().eq_ignore_ascii_case("window"));
+        items
+            .iter()
+            .find(is_window)
+            .map(|call| Ok(("window".into(), self.expression(call, Names::of(input))?)))
+            .transpose()
     }
 
     pub(super) fn aggregate(

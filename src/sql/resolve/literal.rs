@@ -65,13 +65,27 @@ impl Resolver<'_> {
     pub(super) fn interval(self, interval: &ast::Interval) -> Resolved<Expr> {
         let ast::Interval { value, leading_field, leading_precision, last_field, fractional_seconds_precision } =
             interval;
-        let plain = leading_precision.is_none() && last_field.is_none() && fractional_seconds_precision.is_none();
         let amount = self.constant(value)?;
-        let text = format!("{} {}", amount.literal_text().unwrap_or_default(), leading_field.iter().format(""));
-        interval_literal(&text.to_lowercase())
-            .filter(|_| plain)
+        let amount = amount.literal_text().unwrap_or_default();
+        let text = match (leading_field, last_field) {
+            (Some(first), Some(last)) => written_out(amount, [first, last].map(|unit| unit.to_string().to_lowercase())),
+            _ => Some(format!("{amount} {}", leading_field.iter().format("")).to_lowercase()),
+        };
+        text.and_then(|text| interval_literal(&text))
+            .filter(|_| leading_precision.is_none() && fractional_seconds_precision.is_none())
             .ok_or_else(|| self.unsupported(&**value, "this form of interval"))
     }
+}
+
+/// `'1 2:30' DAY TO MINUTE` as `1 day 2 hour 30 minute`.
+fn written_out(amounts: &str, [first, last]: [String; 2]) -> Option<String> {
+    let units = ["year", "month", "day", "hour", "minute", "second"];
+    let units =
+        units.get(units.iter().position(|unit| *unit == first)?..=units.iter().position(|unit| *unit == last)?)?;
+    let (sign, amounts) = amounts.strip_prefix('-').map_or(("", amounts), |rest| ("-", rest));
+    let amounts = amounts.split([' ', ':', '-']).collect_vec();
+    (amounts.len() == units.len())
+        .then(|| amounts.iter().zip(units).map(|(amount, unit)| format!("{sign}{amount} {unit}")).join(" "))
 }
 
 fn number(written: &str) -> Option<Expr> {

@@ -3,12 +3,15 @@
 //! sqlparser's nodes are taken apart field by field, so that no clause can be passed over in silence.
 
 mod call;
+mod cte;
 mod expression;
 mod from;
 mod grouping;
 mod hints;
 mod insert;
+mod lambda;
 mod literal;
+mod pivot;
 mod query;
 mod scope;
 mod select;
@@ -19,8 +22,9 @@ use std::cell::{Cell, RefCell};
 use std::fmt::Display;
 
 use sqlparser::ast::{self, Spanned};
+use sqlparser::tokenizer::Token;
 
-use self::query::Ctes;
+use self::cte::Ctes;
 use self::scope::Outer;
 use super::parse;
 use crate::catalog::scale::Scale;
@@ -33,6 +37,10 @@ use crate::source::{Problem, Span};
 pub const MAX_DEPTH: usize = 5_000;
 /// The most expressions and columns in a query, counting a view's or a CTE's at each use.
 pub const MAX_PARTS: usize = 1_000_000;
+
+/// The first words of the statements that are not queries.
+const COMMANDS: &str = "ALTER ANALYZE BEGIN CACHE CALL CREATE DECLARE DELETE DESC DESCRIBE DROP EXECUTE EXPLAIN LOAD MERGE \
+                        MSCK REFRESH REPLACE SET SHOW TRUNCATE UNCACHE UPDATE USE";
 
 type Resolved<T> = Result<T, Problem>;
 
@@ -56,6 +64,8 @@ struct Resolver<'a> {
     depth: usize,
     /// How many views the part lies within.
     views: usize,
+    /// That of the innermost view.
+    database: Option<&'a str>,
     ctes: Option<&'a Ctes<'a>>,
     /// The query around a subquery.
     outer: Option<&'a Outer<'a>>,
@@ -70,9 +80,32 @@ struct Progress {
 /// A statement's logical plan, and what its author should know about it.
 pub fn statement(cx: &Context, catalog: &Catalog, scale: &Scale, text: &Span) -> Resolved<(Plan, Vec<String>)> {
     let progress = Progress::default();
-    let resolver =
-        Resolver { cx, catalog, scale, progress: &progress, text, depth: 0, views: 0, ctes: None, outer: None };
-    let plan = resolver.statement(&parse::parse(text, |parser| parser.parse_statement())?)?;
+    let resolver = Resolver {
+        cx,
+        catalog,
+        scale,
+        progress: &progress,
+        text,
+        depth: 0,
+        views: 0,
+        database: None,
+        ctes: None,
+        outer: None,
+    };
+    let keyword = text.text().split(|char: char| !char.is_alphabetic()).next().unwrap_or_default().to_uppercase();
+    let is_command = COMMANDS.split(' ').any(|command| command == keyword);
+    let statement = parse::parse(text, |parser| {
+        if is_command && !parse::skip_table_definition(parser) {
+            while parser.next_token().token != Token::EOF {}
+            return Ok(None);
+        }
+        parser.parse_statement().map(Some)
+    })?;
+    let refusal = || Problem::outside_subset(format!("the statement {keyword}")).located(&resolver.start());
+    let plan = resolver.statement(&statement.ok_or_else(refusal)?)?;
+    if is_command {
+        resolver.note("Spark plans the query of CREATE TABLE AS on its own, and this is that plan".to_owned());
+    }
     Ok((plan, progress.notes.into_inner()))
 }
 
@@ -81,10 +114,7 @@ impl Resolver<'_> {
         match statement {
             ast::Statement::Query(query) => self.query(query),
             ast::Statement::Insert(insert) => self.insert(insert),
-            _ => {
-                let keyword = self.text.text().split_whitespace().next().unwrap_or_default().to_uppercase();
-                Err(Problem::outside_subset(format!("the statement {keyword}")).located(&self.start()))
-            }
+            _ => Err(Problem::outside_subset("this statement").located(&self.start())),
         }
     }
 

@@ -5,17 +5,11 @@ use std::cell::Cell;
 use itertools::Itertools;
 use sqlparser::ast::{self, SetExpr, SetOperator, SetQuantifier, Spanned};
 
+use super::cte::Ctes;
 use super::scope::{Names, Rows, Scope};
-use super::{At, Resolved, Resolver, name_of, node};
+use super::{Resolved, Resolver, name_of, node};
 use crate::catalog::functions::{self, cast, coercion};
-use crate::plan::expr::Flags;
 use crate::plan::{Builder, DataType, Expr, Plan};
-
-/// The CTEs in scope, each with the number of its uses so far: some of one `WITH`, and those around it.
-pub(super) struct Ctes<'a> {
-    definitions: &'a [(&'a ast::Cte, Cell<usize>)],
-    around: Option<&'a Ctes<'a>>,
-}
 
 impl Resolver<'_> {
     pub(super) fn query(self, query: &ast::Query) -> Resolved<Plan> {
@@ -34,14 +28,13 @@ impl Resolver<'_> {
         let foreign = !locks.is_empty() || for_clause.is_some() || settings.is_some() || format_clause.is_some();
         let recursive = with.as_ref().is_some_and(|with| with.recursive);
         let absent = [
-            (recursive, "WITH RECURSIVE"),
             (fetch.is_some(), "FETCH"),
             (!pipe_operators.is_empty(), "the pipe operator |>"),
             (foreign, "a FOR clause"),
         ];
         self.refuse(query, absent)?;
         let definitions = with.iter().flat_map(|with| &with.cte_tables).map(|cte| (cte, Cell::new(0))).collect_vec();
-        let ctes = Ctes { definitions: &definitions, around: self.ctes };
+        let ctes = Ctes { definitions: &definitions, around: self.ctes, recursive, looping: None };
         let resolver = Resolver { ctes: Some(&ctes), ..self.deeper(1)? };
         let sorted = match &**body {
             SetExpr::Select(select) => resolver.select(select, order_by.as_ref())?,
@@ -54,32 +47,7 @@ impl Resolver<'_> {
         resolver.limited(sorted, limit_clause.as_ref())
     }
 
-    /// The CTE of this name, resolved afresh so that each use has columns of its own.
-    pub(super) fn cte(self, name: &str) -> Option<Resolved<Plan>> {
-        std::iter::successors(self.ctes, |ctes| ctes.around).find_map(|ctes| {
-            let position =
-                ctes.definitions.iter().rposition(|(cte, _)| cte.alias.name.value.eq_ignore_ascii_case(name))?;
-            Some(self.inline(ctes, position))
-        })
-    }
-
-    pub(super) fn cte_names(&self) -> impl Iterator<Item = &str> {
-        let definitions = std::iter::successors(self.ctes, |ctes| ctes.around).flat_map(|ctes| ctes.definitions);
-        definitions.map(|(cte, _)| cte.alias.name.value.as_str())
-    }
-
-    fn inline(self, ctes: &Ctes, position: usize) -> Resolved<Plan> {
-        let (ast::Cte { alias, query, from, materialized, closing_paren_token: _ }, uses) = &ctes.definitions[position];
-        self.refuse(&At(&alias.name), [(from.is_some() || materialized.is_some(), "a MATERIALIZED CTE")])?;
-        let earlier = Ctes { definitions: &ctes.definitions[..position], around: ctes.around };
-        let plan = Resolver { ctes: Some(&earlier), ..self }.query(query)?;
-        uses.set(uses.get() + 1);
-        let shared = uses.get() > 1 && plan.flags().contains(Flags::NONDETERMINISTIC);
-        self.refuse(&At(&alias.name), [(shared, "a nondeterministic CTE that is read twice")])?;
-        Ok(self.aliased(plan, Some(alias), "")?.plan)
-    }
-
-    fn body(self, body: &SetExpr) -> Resolved<Plan> {
+    pub(super) fn body(self, body: &SetExpr) -> Resolved<Plan> {
         match body {
             SetExpr::Select(select) => self.select(select, None),
             SetExpr::Query(query) => self.query(query),
@@ -123,11 +91,7 @@ impl Resolver<'_> {
             .collect::<Resolved<Vec<_>>>()?;
         let types = self
             .common_types(&operands.iter().map(|(plan, at)| (&plan.output()[..], *at as &dyn Spanned)).collect_vec())?;
-        let widened = |(plan, _): (Plan, _)| {
-            let column = |(column, to): (&Expr, &DataType)| self.named(&cast(column, to), name_of(column));
-            self.project(plan.output().iter().zip(&types).map(column).collect(), plan)
-        };
-        let inputs: Vec<Plan> = operands.into_iter().map(widened).try_collect()?;
+        let inputs: Vec<Plan> = operands.into_iter().map(|(plan, _)| self.converted(plan, &types)).try_collect()?;
         match operator {
             SetOperator::Union if all => node!(self, Union { children: inputs }),
             SetOperator::Union => node!(self, Distinct { child: node!(self, Union { children: inputs })? }),
@@ -138,6 +102,11 @@ impl Resolver<'_> {
                 node!(self, Except { left: inputs[0].clone(), right: inputs[1].clone(), all: all })
             }
         }
+    }
+
+    pub(super) fn converted(self, plan: Plan, types: &[DataType]) -> Resolved<Plan> {
+        let column = |(column, to): (&Expr, &DataType)| self.named(&cast(column, to), name_of(column));
+        self.project(plan.output().iter().zip(types).map(column).collect(), plan)
     }
 
     /// The type of each column, where rows from several places meet.
@@ -163,6 +132,10 @@ impl Resolver<'_> {
         let nothing = Scope::default();
         let row = |row: &ast::Parens<Vec<ast::Expr>>| self.expressions(&row.content, Names::of(&nothing));
         let rows: Vec<Vec<Expr>> = rows.iter().map(row).try_collect()?;
+        self.refuse(
+            values,
+            [(rows.iter().flatten().any(|value| !value.is_constant()), "VALUES that are not constant")],
+        )?;
         let types = self.common_types(&rows.iter().map(|row| (&row[..], values as &dyn Spanned)).collect_vec())?;
         let rows = rows
             .iter()

@@ -44,16 +44,18 @@ pub(super) struct Outer<'a> {
 #[derive(Clone, Copy)]
 pub(super) struct Names<'a> {
     pub input: &'a Scope,
-    /// Meanings that come before the input's: the select list under `ORDER BY`, or a shorthand's parameters.
+    /// Those of the lambda functions around it, the innermost first.
+    pub variables: &'a [(Name, Expr)],
+    /// Meanings that come before the input's: the select list under `ORDER BY`.
     pub before: &'a [(Name, Expr)],
-    /// Meanings that come after the input's: the select list's aliases.
+    /// Meanings that come after the input's: the select list's aliases, or a shorthand's parameters.
     pub after: &'a [(Name, Expr)],
     pub windows: &'a [ast::NamedWindowDefinition],
 }
 
 impl<'a> Names<'a> {
     pub fn of(input: &'a Scope) -> Self {
-        Self { input, before: &[], after: &[], windows: &[] }
+        Self { input, variables: &[], before: &[], after: &[], windows: &[] }
     }
 }
 
@@ -133,8 +135,9 @@ impl Resolver<'_> {
             return Ok(found);
         }
         let Some((name, qualifier)) = path.split_last() else { return Ok(Expr::null(DataType::Null)) };
-        if let Some(niladic) =
-            ["current_date", "current_timestamp"].iter().find(|known| dotted(path).eq_ignore_ascii_case(known))
+        if let Some(niladic) = ["current_date", "current_timestamp", "current_user"]
+            .iter()
+            .find(|known| dotted(path).eq_ignore_ascii_case(known))
         {
             return self.call(niladic, Vec::new(), &At(name));
         }
@@ -161,7 +164,7 @@ impl Resolver<'_> {
         let listed = |list: &[(Name, Expr)]| {
             list.iter().find(|(known, _)| same(known, &path[0])).map(|(_, value)| (value.clone(), 1))
         };
-        let mut root = listed(names.before).filter(|_| path.len() == 1);
+        let mut root = listed(names.variables).or_else(|| listed(names.before).filter(|_| path.len() == 1));
         for length in (1..=path.len()).rev() {
             let (qualifier, name) = (&path[..length - 1], &path[length - 1]);
             let mut matching = names.input.matching(qualifier, name);

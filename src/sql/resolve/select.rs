@@ -1,5 +1,6 @@
 //! One `SELECT`: its list, and the clauses that can read the list.
 
+use foldhash::HashSet;
 use itertools::Itertools;
 use sqlparser::ast::{self, OrderByKind, SelectItem, SelectItemQualifiedWildcardKind, Spanned};
 
@@ -8,7 +9,7 @@ use super::literal::ordinal;
 use super::scope::{Names, Rows};
 use super::window::has_window;
 use super::{At, Resolved, Resolver, dotted, name_of, node, parts};
-use crate::catalog::functions::build;
+use crate::catalog::functions::{self, build};
 use crate::plan::{AttributeSet, Builder, DataType, Expr, Name, Plan};
 
 /// The select list, and after it the columns that later clauses need and it lacks.
@@ -56,7 +57,7 @@ impl Resolver<'_> {
                 (into.is_some(), "SELECT INTO"),
                 (!connect_by.is_empty(), "CONNECT BY"),
                 (matches!(distinct, Some(ast::Distinct::On(_))), "DISTINCT ON"),
-                (foreign || *flavor != ast::SelectFlavor::Standard, "this form of SELECT"),
+                (foreign || *flavor == ast::SelectFlavor::FromFirstNoSelect, "this form of SELECT"),
             ],
         )?;
         let distinct = *distinct == Some(ast::Distinct::Distinct);
@@ -65,11 +66,13 @@ impl Resolver<'_> {
             lateral_views.iter().try_fold(self.from(from, &hints)?, |rows, view| self.lateral_view(rows, view))?;
         let condition = selection.as_ref().map(|condition| self.condition(condition, Names::of(&input.scope), "WHERE"));
         input.plan = self.filter(condition.transpose()?, input.plan)?;
-        let (input, visible) = self.select_list(projection, input, named_window)?;
+        let periods = self.time_window(group_by, &input.scope)?;
+        let (input, visible) = self.select_list(projection, input, named_window, periods.as_slice())?;
 
         let output = visible.iter().map(Expr::to_attribute).collect_vec();
         let by_name = output.iter().map(|column| (name_of(column), column.clone())).collect_vec();
-        let names = Names { windows: named_window, after: &by_name, ..Names::of(&input.scope) };
+        let after = [&by_name[..], periods.as_slice()].concat();
+        let names = Names { windows: named_window, after: &after, ..Names::of(&input.scope) };
         let listed_first = Names { before: &by_name, ..names };
         let keys = self.grouping(group_by, &visible, &input.scope)?;
         let is_key = |name: &Name| {
@@ -126,8 +129,9 @@ impl Resolver<'_> {
         items: &[SelectItem],
         mut input: Rows,
         windows: &[ast::NamedWindowDefinition],
+        known: &[(Name, Expr)],
     ) -> Resolved<(Rows, Vec<Expr>)> {
-        let (mut columns, mut aliases, mut generated) = (Vec::new(), Vec::new(), None);
+        let (mut columns, mut aliases, mut generated) = (Vec::new(), known.to_vec(), None);
         let starred = input.scope.visible().cloned().collect_vec();
         for item in items {
             let names = Names { windows, after: &aliases, ..Names::of(&input.scope) };
@@ -162,8 +166,14 @@ impl Resolver<'_> {
                 [alias] => Name::from(&alias.value),
                 _ => return Err(self.problem(item, "only a generator takes several names")),
             };
-            aliases.extend(given.first().map(|_| (name.clone(), value.clone())));
+            aliases.extend(given.first().map(|_| (name.clone(), shared(&value))));
             columns.push(self.named(&value, name));
+        }
+        // An alias that a later column reads is worked out once, for both.
+        let read = columns.iter().flat_map(Expr::walk).filter(|part| part.class() == "CommonExpression");
+        let read: HashSet<Expr> = read.map(|part| part.args()[0].clone()).collect();
+        for column in columns.iter_mut().filter(|column| read.contains(column.operand())) {
+            *column = column.map_args(shared);
         }
         match generated.filter(|_| columns.iter().any(aggregates)) {
             Some(generator) => Err(self.unsupported(generator, "a generator beside an aggregate")),
@@ -283,8 +293,9 @@ impl Resolver<'_> {
             let is_key = list.grouping.is_some_and(|grouping| grouping.position(part).is_some());
             let is_whole = is_key || part.is_attribute() || is_aggregate(part) || part.class() == "WindowExpression";
             let value = part.inline(&list.columns);
-            let known =
-                list.columns.iter().find(|column| (list.reuses || is_whole) && column.operand().same_value(&value));
+            let known = list.columns.iter().find(|column| {
+                (list.reuses || is_whole && !part.is_attribute()) && column.operand().same_value(&value)
+            });
             known.map(Expr::to_attribute).or_else(|| {
                 let column = is_whole.then(|| {
                     if value.is_attribute() { value.clone() } else { value.alias(self.cx.fresh_id(), pretty(&value)) }
@@ -294,6 +305,11 @@ impl Resolver<'_> {
             })
         })
     }
+}
+
+fn shared(value: &Expr) -> Expr {
+    let is_cheap = value.is_attribute() || value.is_constant() || value.class() == "CommonExpression";
+    functions::call("CommonExpression", vec![value.clone()]).filter(|_| !is_cheap).unwrap_or_else(|| value.clone())
 }
 
 fn default_name(written: &ast::Expr, value: &Expr) -> Name {

@@ -7,7 +7,7 @@ use sqlparser::ast::{self, Ident, Spanned};
 
 use super::{At, Resolved, Resolver, dotted, name_of, node};
 use crate::catalog::functions;
-use crate::catalog::tables::{Found, Table, View};
+use crate::catalog::tables::{Found, Length, Opened, Table, View};
 use crate::plan::{Builder, DataType, Expr, Plan, Relation};
 use crate::source::{Problem, Source};
 use crate::sql::parse::parse;
@@ -21,8 +21,11 @@ impl Resolver<'_> {
         if let Some(cte) = self.cte(&written) {
             return cte;
         }
-        let table = match (self.catalog.find(&written), name) {
-            (Some(Found::View(view)), _) => return self.view(view, &at),
+        let table = match (self.catalog.find(self.database, &written), name) {
+            (Some(Found::View(view)), _) => {
+                let plan = self.view_query(view, &at)?;
+                return self.stored_table(view, &plan).map_or(Ok(plan), |table| self.scan(&table, &at));
+            }
             (Some(Found::Table(table)), _) => table,
             (None, [format, path])
                 if path.quote_style.is_some() && path.value.contains(['/', '.']) || format.value == "parquet" =>
@@ -42,7 +45,7 @@ impl Resolver<'_> {
         problem.suggest(&written, self.catalog.names().chain(self.cte_names()))
     }
 
-    fn view(self, view: &View, at: &dyn Spanned) -> Resolved<Plan> {
+    pub(super) fn view_query(self, view: &View, at: &dyn Spanned) -> Resolved<Plan> {
         if self.views >= MAX_VIEW_DEPTH {
             return Err(self.problem(
                 at,
@@ -52,20 +55,24 @@ impl Resolver<'_> {
         let source = Source::new(format!("the view {}", view.name), &view.query);
         let text = source.span(0..source.text.len());
         let query = parse(&text, |parser| parser.parse_query())?;
-        let plan = Resolver { text: &text, views: self.views + 1, ctes: None, outer: None, ..self }.query(&query)?;
-        let plan = self.renamed(plan, &view.columns, at)?;
-        match &view.stored_as {
-            Some(table) => self.scan(
-                &table
-                    .with_columns(plan.output().iter().map(|column| (name_of(column), column.data_type().to_string()))),
-                at,
-            ),
-            None => Ok(plan),
-        }
+        let database = view.database.as_deref();
+        let plan =
+            Resolver { text: &text, views: self.views + 1, database, ctes: None, outer: None, ..self }.query(&query)?;
+        self.renamed(plan, &view.columns, at)
+    }
+
+    /// The table that `CREATE TABLE ... AS` made, given its query.
+    pub(super) fn stored_table(self, view: &View, query: &Plan) -> Option<Table> {
+        let columns = query.output().iter().map(|column| (name_of(column), column.data_type().to_string()));
+        Some(view.stored_as.as_ref()?.with_columns(columns))
+    }
+
+    pub(super) fn open(self, table: &Table, at: &dyn Spanned) -> Resolved<Arc<Opened>> {
+        table.open().map_err(|problem| problem.located(&self.place(at)))
     }
 
     fn scan(self, table: &Table, at: &dyn Spanned) -> Resolved<Plan> {
-        let opened = table.open().map_err(|problem| problem.located(&self.place(at)))?;
+        let opened = self.open(table, at)?;
         self.deeper(opened.types.len())?;
         if !opened.sized {
             self.note(format!(
@@ -81,13 +88,43 @@ impl Resolver<'_> {
         let output = output.collect_vec();
         let operator = if relation.format == "hive" { "HiveRelation" } else { "FileRelation" };
         let leaf = self.cx.build(operator, [("relation", relation.into()), ("output", output[..].into())])?;
-        let padded = |(column, (_, length)): (&Expr, &(DataType, Option<u32>))| {
-            let padded = length.and_then(|length| {
-                functions::call("StaticInvoke", vec![column.clone(), Expr::literal(length, DataType::Int)])
-            });
+        let padded = |(column, (_, length)): (&Expr, &(DataType, Option<Length>))| {
+            let Some(Length::Exactly(length)) = length else { return column.clone() };
+            let padded = functions::call("StaticInvoke", vec![column.clone(), Expr::literal(length, DataType::Int)]);
             self.named(padded.as_ref().unwrap_or(column), name_of(column))
         };
         self.project(output.iter().zip(&opened.types).map(padded).collect(), leaf)
+    }
+
+    pub(super) fn sampled(self, plan: Plan, sample: &ast::TableSampleKind, at: &dyn Spanned) -> Resolved<Plan> {
+        let (ast::TableSampleKind::BeforeTableAlias(sample) | ast::TableSampleKind::AfterTableAlias(sample)) = sample;
+        let ast::TableSample { modifier: _, name: None, quantity, seed, bucket, offset: None } = &**sample else {
+            return Err(self.unsupported(at, "this form of TABLESAMPLE"));
+        };
+        let number = |value: &ast::ValueWithSpan| self.literal(value, "").map(|literal| literal.as_number());
+        let fraction = match (quantity.as_ref().map(|quantity| (&quantity.value, quantity.unit)), bucket) {
+            (Some((rows, Some(ast::TableSampleUnit::Rows))), None) => return self.limit(self.count(rows)?, plan),
+            (Some((percent, Some(ast::TableSampleUnit::Percent))), None) => {
+                self.constant(percent)?.as_number().map(|percent| percent / 100.0)
+            }
+            (None, Some(ast::TableSampleBucket { bucket, total, on: None })) => {
+                number(bucket)?.zip(number(total)?).map(|(part, whole)| part / whole)
+            }
+            _ => return Err(self.unsupported(at, "this form of TABLESAMPLE")),
+        };
+        let fraction = fraction.filter(|fraction| (0.0..=1.0).contains(fraction));
+        let seed = seed.as_ref().map(|seed| number(&seed.value)).transpose()?.flatten();
+        node!(
+            self,
+            Sample {
+                lower_bound: 0.0,
+                upper_bound: fraction.ok_or_else(|| self.problem(at, "a sample must be between 0 and 100 percent"))?,
+                with_replacement: false,
+                seed: seed,
+                variant: seed.map_or_else(|| f64::from(self.cx.fresh_id()), |_| 0.0),
+                child: plan,
+            }
+        )
     }
 
     pub(super) fn range(self, args: &[&ast::Expr], at: &dyn Spanned) -> Resolved<Plan> {

@@ -1,0 +1,47 @@
+//! Finds the aggregates that read the same rows.
+
+use foldhash::HashMap;
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::copies::aggregates;
+use super::functions;
+use crate::dsl::Context;
+use crate::plan::expr::Flags;
+use crate::plan::{Expr, ExprId, Plan, digest};
+
+functions!(
+    /// The sets of aggregates without keys, in a plan and its scalar subqueries, whose inputs differ only in projections.
+    fn totals_of_same_rows(cx: &Context, plan: &Plan) -> Vec<Vec<Plan>> {
+        let is_total = |node: &Plan| node.is("Aggregate") && node.exprs("keys").is_empty();
+        let totals = aggregates(plan, &is_total).into_iter().filter(|node| is_total(node)).unique().collect_vec();
+        let mut sets: IndexMap<u64, Vec<Plan>> = IndexMap::new();
+        for total in totals.iter().filter(|total| totals.len() > 1 && !total.flags().contains(Flags::NONDETERMINISTIC))
+        {
+            sets.entry(rows(cx, &total.children()[0], &mut HashMap::default())).or_default().push((*total).clone());
+        }
+        sets.into_values().filter(|set| set.len() > 1).collect()
+    }
+);
+
+/// A digest of a plan's rows, whichever columns it keeps. `columns` gains a digest of what each column holds.
+fn rows(cx: &Context, plan: &Plan, columns: &mut HashMap<ExprId, u64>) -> u64 {
+    if !matches!(plan.name(), "Project" | "Filter" | "Join") {
+        let own = cx.canonical.of(plan);
+        let ids = plan.output().iter().filter_map(Expr::id);
+        columns.extend(ids.enumerate().map(|(position, id)| (id, digest((own, position)))));
+        return own;
+    }
+    let inputs = plan.children().iter().map(|input| rows(cx, input, columns)).collect_vec();
+    for column in plan.exprs("columns") {
+        let held = value(column.operand(), columns);
+        columns.extend(column.id().map(|id| (id, held)));
+    }
+    let condition = plan.expr("condition").map(|condition| value(condition, columns));
+    if plan.is("Project") { inputs[0] } else { digest((inputs, plan.field("type"), condition)) }
+}
+
+fn value(expr: &Expr, columns: &HashMap<ExprId, u64>) -> u64 {
+    let known = expr.id().and_then(|id| columns.get(&id)).copied();
+    known.unwrap_or_else(|| expr.meaning_from(&mut |part| value(part, columns)))
+}
