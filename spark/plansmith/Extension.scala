@@ -20,7 +20,7 @@ final class Extension extends (SparkSessionExtensions => Unit) {
 private object Log {
   private val logger = LoggerFactory.getLogger("plansmith")
 
-  def warn(message: String): Unit = logger.warn(s"Plansmith: $message")
+  def warn(message: String): Unit = logger.warn(s"Plansmith: ${Secrets.outOfUrls(message)}")
 }
 
 /** The `spark.plansmith` settings of the session in use. */

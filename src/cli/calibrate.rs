@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::options::{ConfOptions, RuleOptions};
 use super::spark::{SessionOptions, read_queries};
-use super::{Outcome, print};
+use super::{Outcome, print, tell};
 use crate::source::write_atomically;
 use crate::spark::calibrate::{calibrate, own_workload};
 
@@ -41,7 +41,7 @@ impl Calibrate {
             None => print(calibration.to_ron())?,
         }
         let (before, after) = calibration.errors;
-        eprintln!("Costs were typically {before:.2}x from the measured times, and are now {after:.2}x from them.");
+        tell(format!("Costs were typically {before:.2}x from the measured times, and are now {after:.2}x from them."));
         Ok(Outcome::Success)
     }
 }

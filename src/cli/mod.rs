@@ -23,11 +23,14 @@ mod trace;
 mod watch;
 mod why;
 
-use std::io::{IsTerminal, Write};
+use std::io::{ErrorKind, IsTerminal, Write};
 use std::process::ExitCode;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::{Parser, Subcommand};
-use miette::{IntoDiagnostic, MietteHandlerOpts};
+use miette::{IntoDiagnostic, MietteHandlerOpts, WrapErr};
+
+use crate::source::without_secrets;
 
 #[derive(Parser)]
 #[command(version, about)]
@@ -122,23 +125,35 @@ pub fn main() -> ExitCode {
     });
     ExitCode::from(outcome.map_or_else(
         |report| {
-            eprintln!("{report:?}");
+            print_problem(report);
             2
         },
         |outcome| outcome as u8,
     ))
 }
 
-/// Writes to standard output. A reader that has gone away is no error.
+/// Whether the reader of standard output has gone away. That is no error: a command still ends with its own status.
+static OUTPUT_IS_CLOSED: AtomicBool = AtomicBool::new(false);
+
 fn print(text: impl std::fmt::Display) -> miette::Result<()> {
     match std::io::stdout().lock().write_all(text.to_string().as_bytes()) {
-        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
-        written => written.into_diagnostic(),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => OUTPUT_IS_CLOSED.store(true, Ordering::Relaxed),
+        written => written.into_diagnostic().wrap_err("cannot write to standard output")?,
     }
+    Ok(())
+}
+
+/// Writes a line to standard error. Unlike `eprintln!`, it does not panic if that is closed.
+fn tell(line: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stderr(), "{line}");
+}
+
+fn print_problem(problem: impl Into<miette::Report>) {
+    tell(format_args!("{:?}", problem.into()));
 }
 
 fn print_notes(notes: impl IntoIterator<Item = impl std::fmt::Display>) {
-    notes.into_iter().for_each(|note| eprintln!("note: {note}"));
+    notes.into_iter().for_each(|note| tell(without_secrets(&format!("note: {note}"))));
 }
 
 /// Prints text in which a line's first character may mark it as added or removed. A terminal shows those in colour.

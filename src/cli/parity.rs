@@ -11,7 +11,7 @@ use similar::TextDiff;
 
 use super::options::{ConfOptions, RuleOptions};
 use super::spark::{SessionOptions, files_in, name_of, read_queries};
-use super::{Outcome, print};
+use super::{Outcome, print, print_problem};
 use crate::catalog::tables::Catalog;
 use crate::explain;
 use crate::query::{Environment, Query};
@@ -72,7 +72,7 @@ impl Parity {
         let matches = differences.iter().filter(|difference| difference.is_none()).count();
         print(format_args!("{matches} of {} plans match Spark's\n", differences.len()))?;
         if let Some((last, others)) = rejected.split_last() {
-            others.iter().for_each(|problem| eprintln!("{:?}", miette::Report::new(problem.clone())));
+            others.iter().cloned().for_each(print_problem);
             return Err(last.clone().into());
         }
         Ok(if matches == differences.len() { Outcome::Success } else { Outcome::Failure })

@@ -16,8 +16,7 @@ use super::{Outcome, print, print_notes};
 use crate::explain::report::Measured;
 use crate::explain::words::{columns, counted, shortened};
 use crate::search::Pick;
-use crate::source::Problem;
-use crate::source::write_atomically;
+use crate::source::{Problem, without_secrets, write_atomically};
 use crate::spark::execution::{Metric, OperatorMetrics};
 use crate::spark::race::{self, Contender, Finish, race};
 use crate::spark::{Execution, Planner, Reply, Session};
@@ -123,7 +122,7 @@ fn save_measured(path: &Path, operators: &[OperatorMetrics]) -> miette::Result<(
 }
 
 fn heading(operator: &OperatorMetrics) -> String {
-    shortened(operator.text.lines().next().unwrap_or_default(), OPERATOR_WIDTH)
+    shortened(&without_secrets(operator.text.lines().next().unwrap_or_default()), OPERATOR_WIDTH)
 }
 
 fn metrics(operators: &[OperatorMetrics]) -> String {

@@ -20,8 +20,7 @@ pub struct Splits {
 
 impl Splits {
     pub fn run(&self) -> miette::Result<Outcome> {
-        let query = self.options.environment(std::slice::from_ref(&self.query))?.open(&self.query)?;
-        query.notes.iter().for_each(|note| eprintln!("note: {note}"));
+        let query = self.options.open(&self.query)?;
         let cx = query.context();
         let planned = Search::new(&cx, &query.plan).pick(self.options.pick);
         let planned = planned.wrap_err_with(|| format!("cannot plan {}", self.query.display()))?;

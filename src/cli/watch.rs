@@ -2,6 +2,7 @@
 
 use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::Ordering;
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use itertools::Itertools;
 use miette::{IntoDiagnostic, WrapErr};
 use notify::{Event, RecursiveMode, Watcher};
 
-use super::{Outcome, print};
+use super::{OUTPUT_IS_CLOSED, Outcome, print, print_problem, tell};
 
 /// An editor saves in several steps. The command runs once they have stopped for this long.
 const QUIET: Duration = Duration::from_millis(10);
@@ -58,8 +59,11 @@ impl WatchOption {
         }
         loop {
             print(if std::io::stdout().is_terminal() { CLEAR_SCREEN } else { "" })?;
-            command().err().iter().for_each(|report| eprintln!("{report:?}"));
-            eprintln!("watching for changes; Ctrl-C stops");
+            command().err().into_iter().for_each(print_problem);
+            if OUTPUT_IS_CLOSED.load(Ordering::Relaxed) {
+                return Ok(Outcome::Success);
+            }
+            tell("watching for changes; Ctrl-C stops");
             changes.recv().into_diagnostic()?;
             while changes.recv_timeout(QUIET).is_ok() {}
         }

@@ -14,6 +14,7 @@ use crate::dsl::parse::{self, Pair, Rule};
 use crate::dsl::symbols::{Symbol, SymbolKind};
 use crate::dsl::{RuleFiles, built_in_files, export_built_in, format};
 use crate::source::{Problem, Span};
+use crate::source::{cache_folder, create_private_folder};
 
 pub fn diagnostics(document: &Document) -> Vec<Diagnostic> {
     let diagnostic = |problem: &Problem| Diagnostic {
@@ -57,7 +58,8 @@ pub fn definition(cursor: &Cursor) -> Option<Location> {
 /// A folder in the cache that holds the built-in `rules/`, for an editor to open.
 fn readable_copy() -> Option<PathBuf> {
     let version = crate::plan::digest(built_in_files());
-    let folder = dirs::cache_dir()?.join(env!("CARGO_PKG_NAME")).join(format!("source-{version:016x}"));
+    let folder = cache_folder(&format!("source-{version:016x}"))?;
+    create_private_folder(&folder).ok()?;
     export_built_in(&folder.join("rules")).ok().map(|()| folder)
 }
 

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -12,11 +11,11 @@ use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
 use super::Installation;
-use crate::source::Problem;
+use crate::source::{Problem, cache_folder, create_private_folder};
 
 static SOURCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/spark/plansmith");
 
-/// Where `spark/plansmith/PlannerProcess.scala` looks for the binary.
+/// Where `spark/plansmith/Planner.scala` looks for the binary.
 const BINARY_ENTRY: &str = "plansmith/bin/plansmith";
 
 const COMPILER: [&str; 4] = ["-XX:TieredStopAtLevel=1", "-Xss8m", "scala.tools.nsc.Main", "-usejavacp"];
@@ -53,10 +52,10 @@ impl Installation {
     /// A file in the cache, built if it is missing. Of several processes that want it, one builds and the rest wait.
     fn cached(&self, name: &str, build: impl FnOnce(&Path) -> io::Result<()>) -> Result<PathBuf, Problem> {
         let homeless = || Problem::new("there is no folder for a cache").help("set HOME or XDG_CACHE_HOME");
-        let folder = dirs::cache_dir().ok_or_else(homeless)?.join("plansmith").join(self.cache_key());
+        let folder = cache_folder(&self.cache_key()).ok_or_else(homeless)?;
         let path = folder.join(name);
         let fill = || {
-            fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder)?;
+            create_private_folder(&folder)?;
             let lock = File::create(folder.join("lock"))?;
             lock.lock()?;
             if !path.exists() {

@@ -86,10 +86,10 @@ impl Session {
         start().map_err(|error| Problem::new(format!("cannot start Spark: {error}")))
     }
 
-    /// Runs every statement of a set-up script.
+    /// Runs every statement of a set-up script, which may hold credentials.
     pub fn execute(&mut self, script: &Source) -> Result<(), Problem> {
         let mut execute = |statement| self.command(Action::Execute, statement, &[], |_| Answer::Keep);
-        statements(script)?.iter().try_for_each(&mut execute)
+        statements(script)?.iter().try_for_each(&mut execute).map_err(Problem::unquoted)
     }
 
     /// The query's optimized logical plan. The query does not run.

@@ -36,7 +36,7 @@ def plain_cases(spark: SparkSession, rows: DataFrame) -> dict[str, DataFrame]:
 
 
 def python_cases(rows: DataFrame) -> dict[str, DataFrame]:
-    same: Any = lambda value: value  # noqa: E731  (Spark would read a def's type hints)
+    same: Any = lambda value: value  # Spark would read a def's type hints.
 
     def mean(values: pd.Series) -> float:
         return float(values.mean())

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::plan::relation::{Gathered, Slice};
-use crate::source::write_atomically;
+use crate::source::{create_private_folder, write_atomically};
 
 /// Raise it whenever a statistic comes to be worked out differently.
 const VERSION: u32 = 2;
@@ -56,10 +56,7 @@ impl DiskCache {
 
     pub fn save(&self, table: u64, findings: &Findings) -> Option<()> {
         let (folder, path) = (self.0.as_ref()?, self.path(table)?);
-        let mut builder = fs::DirBuilder::new();
-        #[cfg(unix)]
-        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-        builder.recursive(true).create(folder).ok()?;
+        create_private_folder(folder).ok()?;
         if !path.exists() {
             make_room(folder);
         }

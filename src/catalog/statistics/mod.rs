@@ -41,7 +41,7 @@ type Described = Vec<(Arc<Relation>, Arc<Relation>)>;
 impl Default for Gatherer {
     /// Caches in the user's own cache folder.
     fn default() -> Self {
-        Self::new(dirs::cache_dir().map(|cache| cache.join("plansmith").join("statistics")))
+        Self::new(crate::source::cache_folder("statistics"))
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 
 use crate::cli::options::RuleOptions;
-use crate::cli::{Outcome, print};
+use crate::cli::{Outcome, print, print_problem};
 use crate::dsl::lint;
 use crate::explain::counted;
 
@@ -25,9 +25,7 @@ impl Check {
     pub fn run(&self) -> miette::Result<Outcome> {
         let rules = self.options.files()?.with_paths(&self.paths)?.load()?;
         let warnings = lint::warnings(&rules);
-        for warning in &warnings {
-            eprintln!("{:?}", miette::Report::new(warning.clone()));
-        }
+        warnings.iter().cloned().for_each(print_problem);
         let (count, files) = (counted(rules.active().count(), "rule"), counted(rules.sources.len(), "file"));
         print(format_args!("checked {count} in {files}: {}\n", counted(warnings.len(), "warning")))?;
         Ok(Outcome::of(warnings.is_empty() || !self.strict))

@@ -4,7 +4,6 @@ use std::path::PathBuf;
 
 use clap::Args;
 use itertools::Itertools;
-use miette::IntoDiagnostic;
 
 use crate::cli::{Outcome, print, print_diff};
 use crate::dsl::{RuleFiles, format::format, is_price_list};
@@ -35,8 +34,7 @@ impl Fmt {
             if self.check {
                 print_diff(&format!("== {} ==\n{}", source.name, diff::lines(&source.text, text)))?;
             } else {
-                // The file that a link leads to, so that the link stays one.
-                write_atomically(&std::fs::canonicalize(source.name.as_str()).into_diagnostic()?, text)?;
+                write_atomically(source.name.as_str().as_ref(), text)?;
                 print(format_args!("formatted {}\n", source.name))?;
             }
         }

@@ -6,9 +6,10 @@
 mod bind;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use indexmap::IndexMap;
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use super::expr::{Function, Mode};
@@ -94,31 +95,13 @@ pub enum FieldEntry {
 
 impl PlanFile {
     pub fn parse(source: &Source) -> Result<Self, Problem> {
-        #[derive(Deserialize)]
-        #[serde(rename = "PlanFile")]
-        struct Header {
-            version: u32,
-        }
-
         if source.text.trim().is_empty() {
             return Err(Problem::new(format!("{} is empty", source.name)).help("capture the query again"));
         }
-        let parsed = ron_options().from_str::<Self>(&source.text);
-        let version = match &parsed {
-            Ok(file) => Some(file.version),
-            Err(_) => ron_options().from_str::<Header>(&source.text).ok().map(|header| header.version),
-        };
-        if let Some(version) = version.filter(|version| *version > FORMAT_VERSION) {
-            let place = source.text.find("version").unwrap_or_default();
-            let message = format!("this plan file has format version {version}; the newest known is {FORMAT_VERSION}");
-            return Err(Problem::at(&source.span(place..place), message).help("upgrade Plansmith"));
-        }
-        parsed.map_err(|error| {
-            let place = source.at(error.span.end.line, error.span.end.col);
-            match source.text[place.range.start..].contains('\n') {
-                true => Problem::at(&place, format!("not a valid plan file: {}", error.code)),
-                false => Problem::at(&place, format!("the plan file ends too soon: {}", error.code))
-                    .help("it may have been cut short; capture the query again"),
+        parse_versioned(source, "plan file", FORMAT_VERSION).map_err(|problem| {
+            match problem.span().is_some_and(|place| source.text[place.range.start..].trim().is_empty()) {
+                true => problem.help("it may have been cut short; capture the query again"),
+                false => problem,
             }
         })
     }
@@ -132,21 +115,21 @@ impl PlanFile {
 
 /// Reads a RON file that has a `version`. `kind` is what to call it in a message.
 pub fn parse_versioned<T: serde::de::DeserializeOwned>(source: &Source, kind: &str, newest: u32) -> Result<T, Problem> {
-    #[derive(Deserialize)]
-    struct Header {
-        version: u32,
-    }
-
-    if let Some(Header { version }) =
-        ron_options().from_str(&source.text).ok().filter(|header: &Header| header.version > newest)
-    {
-        let place = source.text.find("version").unwrap_or_default();
+    if let Some((place, version)) = stated_version(source).filter(|(_, version)| *version > newest) {
         let message = format!("this {kind} has format version {version}; the newest known is {newest}");
         return Err(Problem::at(&source.span(place..place), message).help("upgrade Plansmith"));
     }
     ron_options().from_str(&source.text).map_err(|error| {
         Problem::at(&source.at(error.span.end.line, error.span.end.col), format!("not a valid {kind}: {}", error.code))
     })
+}
+
+/// Where a file states its version, and which. A newer format may not parse, so the field is found in the text.
+fn stated_version(source: &Source) -> Option<(usize, u32)> {
+    static FIELD: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?m-u)(?:^|\()\s*(version)\s*:\s*(\d+)").expect("a valid pattern"));
+    let field = FIELD.captures(&source.text)?;
+    Some((field.get(1)?.start(), field[2].parse().ok()?))
 }
 
 /// The dialect of every RON file that Plansmith reads or writes.
