@@ -2,7 +2,9 @@
 
 mod authoring;
 mod diagnostics;
+mod files;
 mod language;
+mod limits;
 mod lsp;
 mod random_queries;
 mod search;

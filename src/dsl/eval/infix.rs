@@ -24,7 +24,7 @@ impl<'a> Evaluator<'a> {
             },
             Append => {
                 let joined = append(self.term(left, frame)?, self.term(right, frame)?);
-                self.charge(term, joined.as_str().map_or(joined.count(), str::len) / 8)?;
+                self.charge_for_length(term, joined.as_str().map_or(joined.count(), str::len))?;
                 Ok(joined)
             }
         }

@@ -19,6 +19,10 @@ use crate::source::Problem;
 
 /// The deepest nesting of calls and named patterns.
 const MAX_CALL_DEPTH: u32 = 20_000;
+/// The bytes of stack that a function may need before its next call.
+const STACK_PER_CALL: usize = 512 << 10;
+/// The most items in a list, or bytes in a text, that a rule may make.
+const MAX_LENGTH: usize = 1 << 22;
 
 /// The logical plans known to be equivalent to one, itself included. Nested patterns try each.
 pub type Alternatives<'a> = &'a dyn Fn(&Plan) -> Vec<Plan>;
@@ -55,12 +59,16 @@ impl<'a> Evaluator<'a> {
 
     /// Counts one step of work, or says that there has been too much.
     fn spend(&self, span: &crate::source::Span, steps: u64) -> bool {
-        let left = self.cx.fuel.get().checked_sub(steps).filter(|_| self.cx.depth.get() < MAX_CALL_DEPTH);
+        let left = self.cx.fuel.get().checked_sub(steps).filter(|_| self.can_go_deeper());
         self.cx.fuel.set(left.unwrap_or(0));
         if left.is_none() {
             self.cx.fail(|| Problem::at(span, "the rules did not finish").help("does this call itself without end?"));
         }
         left.is_some()
+    }
+
+    fn can_go_deeper(&self) -> bool {
+        self.cx.depth.get() < MAX_CALL_DEPTH && stacker::remaining_stack().is_none_or(|left| left > STACK_PER_CALL)
     }
 
     fn deeper<T>(&self, run: impl FnOnce() -> T) -> T {

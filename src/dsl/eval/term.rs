@@ -1,6 +1,6 @@
 //! Evaluates terms.
 
-use super::{Evaluated, Evaluator, Frame, Stop};
+use super::{Evaluated, Evaluator, Frame, MAX_LENGTH, Stop};
 use crate::catalog;
 use crate::dsl::functions::Builtin;
 use crate::dsl::program::{Generator, Term, TermKind};
@@ -24,7 +24,7 @@ impl<'a> Evaluator<'a> {
                         other => text.push_str(&self.cx.show(&other)),
                     }
                 }
-                self.charge(term, text.len() / 16)?;
+                self.charge_for_length(term, text.len())?;
                 Ok(text.into())
             }
             TermKind::Operator(operator, arguments) => {
@@ -116,6 +116,10 @@ impl<'a> Evaluator<'a> {
         self.spend(&term.span, steps as u64).then_some(()).ok_or(Stop { term, cause: "the rules did not finish" })
     }
 
+    pub(super) fn charge_for_length(&self, term: &'a Term, length: usize) -> Evaluated<'a, ()> {
+        self.charge(term, if length > MAX_LENGTH { usize::MAX } else { length / 8 })
+    }
+
     #[inline(never)]
     fn construct(&self, operator: usize, arguments: &'a [Term], outer: &mut [Value]) -> Evaluated<'a> {
         let mut frame = Frame::new();
@@ -153,7 +157,7 @@ impl<'a> Evaluator<'a> {
             return Ok(());
         };
         let items = self.term(&generator.items, frame)?;
-        self.charge(item, items.count())?;
+        self.charge(item, if out.len() > MAX_LENGTH { usize::MAX } else { items.count() })?;
         for value in items.items() {
             if self.matches_once(&generator.pattern, &value, frame) && self.passes(&generator.filter, frame)? {
                 self.generate(item, rest, frame, out)?;

@@ -1,5 +1,10 @@
 //! The commands that start Spark.
 
+use std::io::{BufRead, BufReader};
+use std::os::unix::fs::PermissionsExt;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
 use crate::support::{Run, Sandbox, command_in};
 
 const BY_BRAND: &str =
@@ -82,4 +87,62 @@ fn comparing_plans_finds_a_wrong_rule_and_refuses_a_write() {
     let run = on_spark(&sandbox, "run queries/by_brand.sql write.sql --compare --rounds 1");
     assert!(run.stdout.lines().any(|line| line.starts_with("Spark") && line.contains("1.00x")), "{}", run.stdout);
     assert!(run.is_refused().contains("would run this command several times"));
+}
+
+#[test]
+fn a_databases_password_reaches_no_plan_file_and_no_message() {
+    let sandbox = Sandbox::new();
+    let setup = "CREATE TABLE remote USING jdbc
+        OPTIONS (url 'jdbc:derby:memory:shop;create=true;password=hunter2', dbtable 'SYS.SYSTABLES', password 'hunter2');
+        CREATE TABLE copies (n INT) USING parquet OPTIONS (sfPrivateKey 'hunter2', plain 'hunter2');";
+    sandbox.write("setup.sql", setup).write("copy.sql", "INSERT INTO copies SELECT count(*) FROM remote");
+    sandbox.write("wrong.sql", "SET fs.s3a.secret.key=hunter2;\nSELECT nothing FROM remote");
+    let refusal = sandbox.run("capture copy.sql wrong.sql --setup setup.sql --out .".split(' ')).is_refused();
+    let saved = sandbox.read("copy.ron");
+    assert!(saved.contains("JDBCRelation") && refusal.contains("UNRESOLVED_COLUMN"), "{saved}{refusal}");
+    assert!(!saved.contains("hunter2") && !refusal.contains("hunter2"), "{saved}{refusal}");
+}
+
+#[test]
+fn an_interrupted_run_ends_quietly_and_takes_spark_with_it() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.sql", "SELECT 1").write("b.sql", "SELECT max(hash(id)) FROM range(1000000000000)");
+    let scratch = sandbox.path("scratch");
+    std::fs::create_dir(&scratch).unwrap();
+    let mut command = command_in(&sandbox.path(""));
+    command.args(["run", "a.sql", "b.sql"]).args(&SMALL[2..]).env("TMPDIR", &scratch);
+    let mut run = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(run.stdout.take().unwrap()).lines();
+    assert!(lines.any(|line| line.unwrap() == "== b =="));
+    let spark_runs = || Run::of(Command::new("pgrep").arg("-f").arg(&scratch)).status == Some(0);
+    assert!(spark_runs());
+
+    // Ctrl-C would signal Spark too. Here it has to notice by itself.
+    Run::of(Command::new("sh").args(["-c", &format!("kill -INT {}", run.id())])).succeeds();
+    assert_eq!(run.wait_with_output().unwrap().stderr, b"");
+    let still_runs = |_| {
+        std::thread::sleep(Duration::from_millis(100));
+        spark_runs()
+    };
+    assert!(!(0..1200).all(still_runs));
+    assert_eq!(scratch.read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn two_processes_build_one_jar_in_a_private_cache() {
+    let sandbox = Sandbox::new();
+    let build = || {
+        let mut command = command_in(&sandbox.path(""));
+        Run::of(command.args(["spark", "jar"]).env("XDG_CACHE_HOME", sandbox.path("cache"))).succeeds()
+    };
+    let jars = std::thread::scope(|scope| [scope.spawn(build), scope.spawn(build)].map(|one| one.join().unwrap()));
+    assert_eq!(jars[0], jars[1]);
+    let jar = std::path::Path::new(jars[0].trim());
+    let contents = zip::ZipArchive::new(std::fs::File::open(jar).unwrap()).unwrap();
+    assert!(
+        ["plansmith/Extension.class", "plansmith/bin/plansmith"]
+            .iter()
+            .all(|name| contents.index_for_name(name).is_some())
+    );
+    assert!(jar.ancestors().skip(1).take(2).all(|folder| folder.metadata().unwrap().permissions().mode() & 0o077 == 0));
 }
