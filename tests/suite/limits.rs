@@ -47,7 +47,12 @@ fn plan_file(entries: usize, entry: impl Fn(usize) -> String) -> String {
 }
 
 fn unknown_over(inputs: usize) -> impl Fn(usize) -> String {
-    move |below| format!(r#"Operator("Unknown", {{"inputs": List([{}])}})"#, format!("Plan({below}),").repeat(inputs))
+    move |below| {
+        format!(
+            r#"Operator("Unknown", {{"output": Exprs([]), "inputs": List([{}])}})"#,
+            format!("Plan({below}),").repeat(inputs)
+        )
+    }
 }
 
 #[test]

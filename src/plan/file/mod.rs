@@ -99,7 +99,7 @@ impl PlanFile {
             return Err(Problem::new(format!("{} is empty", source.name)).help("capture the query again"));
         }
         parse_versioned(source, "plan file", FORMAT_VERSION).map_err(|problem| {
-            match problem.span().is_some_and(|place| source.text[place.range.start..].trim().is_empty()) {
+            match problem.span().is_some_and(|place| !source.text[place.range.start..].contains('\n')) {
                 true => problem.help("it may have been cut short; capture the query again"),
                 false => problem,
             }
