@@ -112,7 +112,7 @@ impl ParsedRules {
 
     /// Every declaration, users' first.
     pub fn items(&self) -> impl Iterator<Item = &Item> {
-        self.units.iter().sorted_by_key(|unit| unit.built_in).flat_map(|unit| &unit.items)
+        self.units.iter().sorted_by_key(|unit| unit.built_in).flat_map(|unit| unit.items())
     }
 
     pub fn check(&self) -> Result<RuleSet, Problems> {
@@ -121,8 +121,8 @@ impl ParsedRules {
 }
 
 fn unit(source: Source, built_in: bool) -> Result<Arc<Unit>, Problem> {
-    let items = crate::with_deep_stack(|| parse::parse(&source))?;
-    Ok(Arc::new(Unit { source, items, built_in }))
+    let declarations = crate::with_deep_stack(|| parse::parse(&source))?;
+    Ok(Arc::new(Unit { source, declarations, built_in }))
 }
 
 /// Writes the built-in files into a folder.

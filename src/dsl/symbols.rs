@@ -46,6 +46,12 @@ pub fn symbols(rules: &ParsedRules) -> Vec<Symbol> {
     rules.items().flat_map(declared_by).chain(builtins).chain([conf]).collect()
 }
 
+/// The head of a declaration, on one line.
+pub(super) fn signature(item: &Item) -> String {
+    declared_by(item).pop().map(|symbol| symbol.signature).unwrap_or_default()
+}
+
+/// The declaration's own symbol comes last.
 fn declared_by(item: &Item) -> Vec<Symbol> {
     let symbol = |kind, keyword: &str, name: &Word, rest: &str| Symbol {
         name: name.text().to_owned(),

@@ -12,6 +12,14 @@ use crate::source::Span;
 pub type Word = Span;
 
 #[derive(Debug, Clone)]
+pub struct Declaration {
+    pub item: Item,
+    pub span: Span,
+    /// Whether it says `override`.
+    pub overrides: bool,
+}
+
+#[derive(Debug, Clone)]
 pub enum Item {
     Enum {
         name: Word,

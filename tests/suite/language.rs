@@ -85,7 +85,7 @@ fn patterns_bind_and_select() {
 
 #[test]
 fn a_users_function_replaces_the_built_in_one() {
-    assert_values("def shuffle_partitions(): number = 3", &[("shuffle_partitions()", "3")]);
+    assert_values("override def shuffle_partitions(): number = 3", &[("shuffle_partitions()", "3")]);
 }
 
 #[test]

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use foldhash::fast::FixedState;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use indexmap::IndexMap;
 
+use super::names::in_force;
 use super::{MAX_PROBLEMS, MAX_VARIABLES, Unit, types};
 use crate::catalog;
 use crate::dsl::syntax::{Body, Clause, Item, Parameter, Pattern, PatternKind, Term, TermKind, TypeName, Word};
@@ -29,7 +30,7 @@ const EXPRESSION_KINDS: [&str; 10] = [
     "DynamicPruningSubquery",
 ];
 
-const BUILT_IN_TYPES: [&str; 10] =
+pub const BUILT_IN_TYPES: [&str; 10] =
     ["bool", "number", "text", "expr", "plan", "query", "relation", "data_type", "partitioning", "distribution"];
 
 pub struct Operator<'a> {
@@ -68,7 +69,7 @@ impl<'a> Declarations<'a> {
     pub fn collect(units: &'a [Arc<Unit>], prices: &BTreeMap<String, f64>, problems: &mut Vec<Problem>) -> Self {
         let mut declared = Self { prices: prices.clone(), ..Self::default() };
         let items = in_force(units, problems);
-        items.iter().for_each(|item| declared.name_type(item, problems));
+        items.iter().for_each(|item| declared.name_type(item));
         for item in items {
             if problems.len() < MAX_PROBLEMS {
                 declared.add(item, problems);
@@ -77,16 +78,12 @@ impl<'a> Declarations<'a> {
         declared
     }
 
-    fn name_type(&mut self, item: &'a Item, problems: &mut Vec<Problem>) {
+    fn name_type(&mut self, item: &'a Item) {
         match item {
             Item::Record { name, .. } => drop(self.records.insert(name.text(), Vec::new())),
             Item::Enum { name, members } => {
                 self.enums.insert(name.text(), members);
-                for member in members {
-                    if let Some(other) = self.members.insert(member.text(), name.text()) {
-                        problems.push(Problem::at(member, format!("`{}` is already in `{other}`", member.text())));
-                    }
-                }
+                self.members.extend(members.iter().map(|member| (member.text(), name.text())));
             }
             _ => {}
         }
@@ -167,7 +164,7 @@ impl<'a> Declarations<'a> {
     }
 
     pub fn is_expression(&self, class: &str) -> bool {
-        EXPRESSION_KINDS.contains(&class) || self.expressions.contains(class) || catalog::functions::knows(class)
+        is_known_expression(class) || self.expressions.contains(class)
     }
 
     pub fn expression_classes(&self) -> impl Iterator<Item = &str> {
@@ -196,37 +193,14 @@ impl<'a> Declarations<'a> {
     }
 }
 
+pub fn is_known_expression(class: &str) -> bool {
+    EXPRESSION_KINDS.contains(&class) || catalog::functions::knows(class)
+}
+
 pub fn unknown<'a>(what: &str, name: &Word, known: impl IntoIterator<Item = &'a str>) -> Problem {
     Problem::at(name, format!("unknown {what} `{}`", name.text())).suggest(name.text(), known)
 }
 
 pub fn declared_twice(name: &Word, first: &Word) -> Problem {
     Problem::at(name, format!("`{}` is declared twice", name.text())).help(format!("the first is at {first}"))
-}
-
-/// The declarations that count. A user's replaces a built-in one of the same name; a pattern may have several cases.
-fn in_force<'a>(units: &'a [Arc<Unit>], problems: &mut Vec<Problem>) -> Vec<&'a Item> {
-    let mut seen: HashMap<(&str, &str), (&Word, bool)> = HashMap::default();
-    let mut kept = Vec::new();
-    let users_first = units.iter().filter(|unit| !unit.built_in).chain(units.iter().filter(|unit| unit.built_in));
-    for (item, built_in) in users_first.flat_map(|unit| unit.items.iter().map(|item| (item, unit.built_in))) {
-        let (namespace, name) = match item {
-            Item::Enum { name, .. } => ("enum", name),
-            Item::Trait { name, .. } => ("trait", name),
-            Item::Function { name, .. } => ("function", name),
-            Item::Record { name, .. } | Item::Operator { name, .. } => ("constructor", name),
-            Item::Pattern { name, .. } => ("pattern", name),
-            _ => {
-                kept.push(item);
-                continue;
-            }
-        };
-        let (first, first_built_in) = *seen.entry((namespace, name.text())).or_insert((name, built_in));
-        match (first_built_in == built_in, std::ptr::eq(first, name) || namespace == "pattern") {
-            (true, true) => kept.push(item),
-            (true, false) => problems.push(declared_twice(name, first)),
-            (false, _) => {}
-        }
-    }
-    kept
 }

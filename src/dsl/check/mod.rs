@@ -2,6 +2,7 @@
 
 mod call;
 mod declarations;
+mod names;
 mod operator;
 mod optimizer;
 mod pattern;
@@ -16,7 +17,7 @@ use declarations::Declarations;
 use itertools::Itertools;
 
 use super::program::{Function, NamedPattern, RuleSet, Slot};
-use super::syntax::{Item, Word};
+use super::syntax::{Declaration, Item, Word};
 use crate::plan::Type;
 use crate::source::{Problem, Problems, Source, Span};
 
@@ -29,8 +30,14 @@ const MAX_VARIABLES: usize = 1000;
 #[derive(Debug)]
 pub struct Unit {
     pub source: Source,
-    pub items: Vec<Item>,
+    pub declarations: Vec<Declaration>,
     pub built_in: bool,
+}
+
+impl Unit {
+    pub fn items(&self) -> impl Iterator<Item = &Item> {
+        self.declarations.iter().map(|declaration| &declaration.item)
+    }
 }
 
 pub fn check(units: &[Arc<Unit>], prices: BTreeMap<String, f64>) -> Result<RuleSet, Problems> {
@@ -41,7 +48,7 @@ pub fn check(units: &[Arc<Unit>], prices: BTreeMap<String, f64>) -> Result<RuleS
     let functions = declared.functions.values().map(|function| checker.function(function)).collect();
     let patterns = declared.patterns.values().map(|pattern| checker.named_pattern(pattern)).collect();
     let (rules, pins) = (checker.rules(units), checker.pins(units));
-    let groups = units.iter().flat_map(|unit| &unit.items).filter_map(|item| match item {
+    let groups = units.iter().flat_map(|unit| unit.items()).filter_map(|item| match item {
         Item::Group(group) if group.is_optimizer => Some(group),
         _ => None,
     });

@@ -16,7 +16,7 @@ impl Checker<'_> {
     pub(super) fn rules(&mut self, units: &[Arc<Unit>]) -> Vec<Rule> {
         let mut rules: Vec<(Rule, &Word)> = Vec::new();
         let (mut expectations, mut disabled) = (Vec::new(), Vec::new());
-        for (item, built_in) in units.iter().flat_map(|unit| unit.items.iter().map(|item| (item, unit.built_in))) {
+        for (item, built_in) in units.iter().flat_map(|unit| unit.items().map(|item| (item, unit.built_in))) {
             let (kind, group, members) = match item {
                 Item::Group(group) if group.is_optimizer => (RuleKind::Optimizer, Some(group), &group.rules[..]),
                 Item::Group(group) => (RuleKind::Strategy, Some(group), &group.rules[..]),
@@ -47,7 +47,7 @@ impl Checker<'_> {
     }
 
     pub(super) fn pins(&mut self, units: &[Arc<Unit>]) -> Vec<Pin> {
-        let items = units.iter().flat_map(|unit| &unit.items);
+        let items = units.iter().flat_map(|unit| unit.items());
         let pins =
             items.filter_map(|item| if let Item::Pin(pin) = item { Some(pin.clone()) } else { None }).collect_vec();
         let mut pinned = HashMap::default();

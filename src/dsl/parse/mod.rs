@@ -7,7 +7,7 @@ use itertools::Itertools;
 use pest::Parser as _;
 
 use super::syntax::{
-    self, Body, Clause, Direction, Group, GuardKind, Item, Outline, Parameter, Pin, PinnedQuery, Step, TypeName,
+    self, Body, Clause, Declaration, Direction, Group, GuardKind, Item, Outline, Parameter, Pin, PinnedQuery, Step, TypeName,
 };
 use crate::plan::Phase;
 use crate::source::{Problem, Source, Span};
@@ -24,9 +24,9 @@ pub struct Grammar;
 pub type Pair<'a> = pest::iterators::Pair<'a, Rule>;
 type Parsed<T> = Result<T, Problem>;
 
-pub fn parse(source: &Source) -> Parsed<Vec<Item>> {
+pub fn parse(source: &Source) -> Parsed<Vec<Declaration>> {
     let reader = Reader { source, depth: 0.into() };
-    tokens(source)?.filter(|pair| pair.as_rule() != Rule::EOI).map(|pair| reader.item(pair)).collect()
+    tokens(source)?.filter(|pair| pair.as_rule() != Rule::EOI).map(|pair| reader.declaration(pair)).collect()
 }
 
 /// The file's parse tree, for tools that need its exact layout.
@@ -101,6 +101,11 @@ impl Reader<'_> {
         result
     }
 
+    fn declaration(&self, pair: Pair) -> Parsed<Declaration> {
+        let overrides = Parts::of(pair.clone()).take_if(Rule::kw_override).is_some();
+        Ok(Declaration { span: self.span(&pair), overrides, item: self.item(pair)? })
+    }
+
     fn item(&self, pair: Pair) -> Parsed<Item> {
         let kind = pair.as_rule();
         match kind {
@@ -113,6 +118,7 @@ impl Reader<'_> {
             _ => {}
         }
         let mut parts = Parts::of(pair);
+        parts.take_if(Rule::kw_override);
         let keyword = parts.take().as_rule();
         match kind {
             Rule::expressions => return Ok(Item::Expressions(self.words(parts.0))),
