@@ -1,4 +1,6 @@
 //! A physical planner for Spark SQL whose strategies are rule files.
+//!
+//! To keep plans under test from Rust, start at [`workbench`].
 
 pub mod catalog;
 pub mod cli;

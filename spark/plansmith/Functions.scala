@@ -55,7 +55,7 @@ object Functions {
   def flags(call: Expression, shell: Expression): String = Seq(
     "NONDETERMINISTIC" -> !shell.deterministic,
     "MAY_THROW" -> !neverThrows(call),
-    "INTERPRETED" -> (call.isInstanceOf[CodegenFallback] && !call.isInstanceOf[LeafExpression]),
+    "INTERPRETED" -> (call.isInstanceOf[CodegenFallback] && (call.children.nonEmpty || call.isInstanceOf[Generator])),
     "PYTHON" -> call.isInstanceOf[PythonFuncExpression],
     "ORDER_SENSITIVE" -> orderSensitive(call),
     "COMMUTATIVE" -> call.isInstanceOf[CommutativeExpression],

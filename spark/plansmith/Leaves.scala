@@ -10,9 +10,9 @@ import org.apache.spark.sql.catalyst.plans.physical.{HashPartitioning, Partition
 import org.apache.spark.sql.catalyst.types.DataTypeUtils
 import org.apache.spark.sql.catalyst.util.truncatedString
 import org.apache.spark.sql.connector.read.{LocalScan, Scan}
-import org.apache.spark.sql.execution.LogicalRDD
+import org.apache.spark.sql.execution.{LogicalRDD, RowDataSourceScanExec}
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec
-import org.apache.spark.sql.execution.columnar.InMemoryRelation
+import org.apache.spark.sql.execution.columnar.{InMemoryRelation, InMemoryTableScanExec}
 import org.apache.spark.sql.execution.datasources._
 import org.apache.spark.sql.execution.datasources.v2.{DataSourceV2ScanRelation, V1ScanWrapper}
 import org.apache.spark.sql.plansmith.Internals
@@ -129,7 +129,8 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
   private def prunedPartitions(leaf: HiveTableRelation, conjuncts: Seq[Expression]): Option[String] = {
     val written = conjuncts.flatMap(_.collect { case literal: Literal => literal.toString }).toSet
     val isText = leaf.partitionCols.filter(_.dataType.isInstanceOf[StringType]).map(_.name).toSet
-    def shown(column: String, value: String) = s"$column=${if (isText(column) && !written(value)) "..." else value}"
+    def isDate(value: String) = value.matches(raw"(19|20)\d\d(-?[01]\d(-?[0-3]\d)?)?|\d\d?")
+    def shown(column: String, value: String) = s"$column=${if (isText(column) && !written(value) && !isDate(value)) "..." else value}"
     leaf.prunedPartitions.map { partitions =>
       val specs = partitions.map(_.spec.map((shown _).tupled).mkString("(", ", ", ")"))
       truncatedString(specs, "[", ", ", "]", session.sessionState.conf.maxToStringFields)
@@ -145,9 +146,12 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
       case _: LocalScan => ("Local", false)
       case scan => ("Batch", Try(readsBatches(scan)).getOrElse(false))
     }
-    val wrapped = Some(leaf.scan).collect { case V1ScanWrapper(scan, handled, _) => Map(
-      "Source" -> scrub(scan.toV1TableScan[BaseRelation with TableScan](session.sqlContext).toString),
-      "Pushed" -> handled.mkString("PushedFilters: [", ", ", "]"))
+    val wrapped = Some(leaf.scan).collect { case V1ScanWrapper(scan, handled, pushed) =>
+      val source = scan.toV1TableScan[BaseRelation with TableScan](session.sqlContext)
+      val printed = RowDataSourceScanExec(leaf.output, leaf.schema, Set.empty, handled.toSet, pushed, null, source, None, None)
+      val pairs = (printed.metadata - "ReadSchema").toSeq.sorted.map { case (key, value) => s"$key: $value" }
+      val table = leaf.relation.catalog.zip(leaf.relation.identifier).map { case (catalog, id) => s"${catalog.name}.$id" }
+      Map("Source" -> scrub(source.toString), "Table" -> table.mkString, "Pushed" -> Secrets.outOfUrls(pairs.mkString(", ")))
     }
     val details = wrapped.getOrElse(Map("Description" -> scrub(leaf.scan.description)))
     Seq(
@@ -168,12 +172,8 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
       case adaptive: AdaptiveSparkPlanExec => adaptive.inputPlan
       case plan => plan
     }
-    val renamed = AttributeMap(leaf.cachedPlan.output.zip(leaf.output))
-    val partitioning = leaf.cachedPlan.outputPartitioning match {
-      case keyed: Expression =>
-        keyed.transform { case column: Attribute => renamed.getOrElse(column, column) }.asInstanceOf[Partitioning]
-      case other => other
-    }
+    // Only the scan knows whether AQE has settled the layout.
+    val scan = InMemoryTableScanExec(leaf.output, Nil, leaf)
     Seq(
       "relation" -> relation(leaf, None,
         "name" -> cache.tableName.mkString,
@@ -181,7 +181,7 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
         "details" -> Map("StorageLevel" -> cache.storageLevel.toString)),
       "adaptive" -> leaf.cachedPlan.isInstanceOf[AdaptiveSparkPlanExec],
       "cached" -> physical.find(_.logicalLink.nonEmpty).flatMap(_.logicalLink).map(Query)) ++
-      layout(partitioning, leaf.outputOrdering)
+      layout(scan.outputPartitioning, scan.outputOrdering)
   }
 
   /** How a leaf's rows are already spread and sorted. */

@@ -7,7 +7,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression
 import org.apache.spark.sql.catalyst.plans.ExistenceJoin
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.execution.ScriptTransformationIOSchema
-import org.apache.spark.sql.execution.command.{DataWritingCommand, LeafRunnableCommand}
+import org.apache.spark.sql.execution.command.{DataWritingCommand, RunnableCommand}
 import org.apache.spark.sql.execution.datasources.{V1WriteCommand, WriteFiles}
 
 /** Names a logical operator and its fields as `rules/operators.rules` declares them. */
@@ -71,7 +71,7 @@ final class Operators(query: CapturedQuery) {
     case node: TypedFilter =>
       "TypedFilter" -> Seq("condition" -> node.typedCondition(node.deserializer), "child" -> node.child)
     case node: MapGroups => "MapGroups" -> Seq(
-      "func" -> nameOf(node.func), "readers" -> Seq(node.keyDeserializer, node.valueDeserializer),
+      "func" -> nameOf(node.func), "key" -> node.keyDeserializer, "value" -> node.valueDeserializer,
       "input" -> Seq(node.groupingAttributes, node.dataAttributes, node.dataOrder),
       "object" -> node.outputObjAttr, "child" -> node.child)
     case node: CoGroup => "CoGroup" -> Seq(
@@ -87,7 +87,7 @@ final class Operators(query: CapturedQuery) {
       "DataWritingCommand" ->
         Seq("description" -> Text(description), "planned" -> write.query.isInstanceOf[WriteFiles], "child" -> write.query)
     case write: V2WriteCommand => "V2Write" -> Seq("name" -> Text(write.nodeName), "child" -> write.query)
-    case command: LeafRunnableCommand => "RunnableCommand" -> Seq("name" -> Text(command.nodeName))
+    case command: RunnableCommand => "RunnableCommand" -> Seq("name" -> Text(command.nodeName))
   }
 
   private def pythonMap(node: UnaryNode, function: Expression, isBarrier: Boolean) = "PythonMap" ->

@@ -69,9 +69,9 @@ enum Step {
 
 #[rustfmt::skip]
 pub const PASSES: &[Pass] = &[
-    pass("PlanCachedRelations", Step::Tree(cached_plans::plan)),
     pass("PlanDynamicPruningFilters", Step::Tree(dynamic_pruning::plan)),
     pass("PlanSubqueries", Step::Tree(subqueries::plan)),
+    pass("PlanCachedRelations", Step::Tree(cached_plans::plan)),
     pass("RemoveRedundantProjects", Step::Tree(redundant_projects::remove))
         .when("spark.sql.execution.removeRedundantProjects"),
     pass("EnsureRequirements", Step::Tree(requirements::ensure)),
@@ -163,7 +163,10 @@ impl<'a> Preparation<'a> {
     fn query(&self, purpose: Purpose, adaptive: bool, physical: &Plan) -> Plan {
         let (cx, adaptive) = (self.cx, adaptive && !self.as_run);
         if adaptive && cx.is_a(physical, "outside_aqe") && !physical.children().is_empty() {
-            let inputs = cx.map_children(physical, |input| self.query(purpose, true, input));
+            let inputs = cx.map_children(physical, |input| match adaptive::applies(cx, input) {
+                true => self.query(purpose, true, input),
+                false => input.clone(),
+            });
             return self.passes(Scope { purpose, adaptive: false }, &inputs);
         }
         let adaptive = adaptive && (purpose == Purpose::Subquery || adaptive::applies(cx, physical));

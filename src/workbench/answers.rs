@@ -42,6 +42,15 @@ impl Answer<'_> {
         self.verdicts.iter().filter(move |verdict| is_kind(verdict.kind) && verdict.holds == holding)
     }
 
+    pub fn is_forced(&self) -> bool {
+        self.guards(is_force, true).next().is_some()
+    }
+
+    /// Whether it is of a candidate's rule, and forced if that is.
+    pub fn stands_as(&self, candidate: &Candidate) -> bool {
+        std::ptr::eq(self.rule, candidate.rule) && self.is_forced() == candidate.standing.force.is_some()
+    }
+
     /// Why there is no candidate.
     pub fn refusal(&self) -> String {
         match self.verdicts.last() {
@@ -58,7 +67,12 @@ impl Answer<'_> {
 }
 
 pub fn cite(verdict: &Verdict) -> String {
-    format!("{verdict} ({})", verdict.span)
+    match (verdict.span.text(), verdict.kind) {
+        ("never", GuardKind::Limit) => format!("only `first` may take it ({})", verdict.span),
+        ("never", GuardKind::Prefer(_)) => format!("only `cheapest` may take it ({})", verdict.span),
+        ("always", _) => format!("the rule sets no condition ({})", verdict.span),
+        _ => format!("{verdict} ({})", verdict.span),
+    }
 }
 
 pub fn is_force(kind: GuardKind) -> bool {

@@ -1,6 +1,7 @@
 //! Which rules some queries exercise: whether each fired, and whether each had a near miss.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use itertools::Itertools;
@@ -11,11 +12,12 @@ use crate::dsl::syntax::GuardKind;
 use crate::dsl::{Attempt, Context, Observer, Rule, RuleKind};
 use crate::plan::{Name, Value};
 use crate::search::Pick;
-use crate::source::{Problems, Span};
+use crate::source::{Problem, Problems, Span};
 
 #[derive(Debug)]
 pub struct RuleCoverage {
     pub name: Name,
+    pub kind: RuleKind,
     pub span: Span,
     pub built_in: bool,
     /// Whether it gave a result that a pick could take, and that differed from what it matched.
@@ -104,11 +106,8 @@ impl Workbench {
         let tally = Arc::new(Tally::default());
         // `cheapest` runs `first` too, for a plan to beat.
         let bench = self.clone().with_pick(Pick::Cheapest).rechecked(Some(tally.clone()))?;
-        let problems = bench
-            .for_each(queries, |bench, query| bench.review(&query.path).err())?
-            .into_iter()
-            .flatten()
-            .collect_vec();
+        let problems = bench.for_each(queries, |bench, query| bench.exercise(&query.path, &tally).err())?;
+        let problems = problems.into_iter().flatten().collect_vec();
         if !problems.is_empty() {
             return Err(Problems(problems));
         }
@@ -116,11 +115,29 @@ impl Workbench {
             bench.environment.rules.active().filter(|rule| !matches!(rule.kind, RuleKind::Forbid | RuleKind::Expect));
         let coverage = counted.map(|rule| RuleCoverage {
             name: rule.name.clone(),
+            kind: rule.kind,
             span: rule.span.clone(),
             built_in: rule.built_in,
             fired: tally.has(rule, Event::Fired),
             missed: can_decline(rule).then(|| tally.has(rule, Event::Missed)),
         });
         Ok(coverage.collect())
+    }
+
+    /// Planning stops at the first rule that answers, so the others are asked here, for their near misses.
+    fn exercise(&self, path: &Path, tally: &Tally) -> Result<(), Problem> {
+        self.review(path)?;
+        let query = self.environment.open(path)?;
+        let cx = query.context();
+        for node in query.plan.walk() {
+            for rule in cx.rules.rules_for(node).filter(|rule| rule.kind == RuleKind::Strategy) {
+                let subject = node.clone().into();
+                let refusals = cx.attempts(rule, &subject, None);
+                if refusals.iter().all(|attempt| attempt.outcome.is_none()) {
+                    tally.observe(&cx, rule, &subject, &|| refusals.clone());
+                }
+            }
+        }
+        Ok(())
     }
 }

@@ -3,18 +3,31 @@
 //! [`Workbench`] is the entry for Rust tests:
 //!
 //! ```
+//! use plansmith::search::Pick;
 //! use plansmith::workbench::Workbench;
 //!
 //! let workbench = Workbench::built_in()?
+//!     .with_pick(Pick::First)
 //!     .with_conf("spark.sql.autoBroadcastJoinThreshold", "-1")
 //!     .with_rules("expect no cartesian_products { CartesianProduct() }")?;
 //! let review = workbench.review("examples/tutorial/revenue.ron")?;
 //! assert!(review.failures.is_empty());
-//! assert!(review.shape.contains("SortMergeJoin") || review.shape.contains("ShuffledHashJoin"));
+//! assert!(review.shape.contains("SortMergeJoin"));
 //! # Ok::<(), plansmith::source::Problems>(())
 //! ```
 //!
-//! [`Workbench::test`] does for a folder what `plansmith test` does.
+//! [`Workbench::test`] does for a folder what `plansmith test` does:
+//!
+//! ```
+//! use plansmith::search::Pick;
+//! use plansmith::workbench::{TestOptions, Workbench, queries_in};
+//!
+//! let folder = std::path::Path::new("examples/tutorial");
+//! let options = TestOptions { filter: "revenue.ron".into(), ..TestOptions::default() };
+//! let report = Workbench::built_in()?.with_pick(Pick::First).test(folder, &queries_in(folder, None)?, &options)?;
+//! assert!(!report.passed() && report.to_string().contains("there is no snapshot"));
+//! # Ok::<(), plansmith::source::Problems>(())
+//! ```
 
 mod answers;
 pub mod compare;
@@ -59,14 +72,17 @@ pub struct Review {
     pub failures: Vec<String>,
     /// What else the user should know.
     pub notes: Vec<String>,
+    /// What a pin knows the query by. Literals do not change it.
     pub fingerprint: String,
 }
 
 impl Workbench {
+    /// With the built-in rules, Spark's default settings, no tables, and the pick `cheapest`.
     pub fn built_in() -> Result<Self, Problems> {
         Self::new(RuleFiles::built_in())
     }
 
+    /// With other rules, such as `RuleFiles::built_in().with_paths(["rules"])?`.
     pub fn new(files: RuleFiles) -> Result<Self, Problems> {
         let rules = files.parse()?;
         let environment = Environment { gatherer: Some(Arc::default()), ..Environment::new(rules.check()?) };
@@ -96,10 +112,12 @@ impl Workbench {
         Ok(self)
     }
 
+    /// Takes the first or the cheapest plan.
     pub fn with_pick(self, pick: Pick) -> Self {
         self.selecting(Selection::Pick(pick))
     }
 
+    /// Takes any one of a query's plans, such as the second candidate.
     pub fn selecting(self, selection: Selection) -> Self {
         Self { selection, ..self }
     }

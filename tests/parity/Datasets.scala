@@ -1,12 +1,20 @@
-package parity
+// Only code in this package may make a Dataset of any logical plan.
+package org.apache.spark.sql.parity
 
 import scala.jdk.CollectionConverters._
 
 import org.apache.spark.rdd.RDD
-import org.apache.spark.sql.{Dataset, Encoder, Encoders, Row, SQLContext, SparkSession, functions}
+import org.apache.spark.sql.{Dataset, Encoder, Encoders, Row, SQLContext, SparkSession, classic, functions}
+import org.apache.spark.sql.catalyst.InternalRow
+import org.apache.spark.sql.catalyst.expressions.Literal
+import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Tail}
+import org.apache.spark.sql.connector.catalog.{SupportsRead, TableCapability}
+import org.apache.spark.sql.connector.read.{LocalScan, ScanBuilder}
+import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation
 import org.apache.spark.sql.expressions.Aggregator
 import org.apache.spark.sql.sources._
 import org.apache.spark.sql.types.StructType
+import org.apache.spark.sql.util.CaseInsensitiveStringMap
 
 final case class Reading(sensor: Int, value: Long)
 
@@ -26,6 +34,15 @@ abstract class Custom(name: String, session: SparkSession) extends BaseRelation 
   protected def noRows: RDD[Row] = session.sparkContext.emptyRDD[Row]
 }
 
+object OnDriver extends SupportsRead with LocalScan {
+  def name: String = "on_driver"
+  override def schema: StructType = readSchema
+  def readSchema: StructType = StructType.fromDDL("a INT")
+  def rows: Array[InternalRow] = Array(InternalRow(1))
+  def capabilities: java.util.Set[TableCapability] = Set(TableCapability.BATCH_READ).asJava
+  def newScanBuilder(options: CaseInsensitiveStringMap): ScanBuilder = () => this
+}
+
 /** Queries that only Scala can write: typed operators and custom relations. */
 object Datasets {
   def cases(session: SparkSession): java.util.Map[String, Dataset[_]] = {
@@ -33,7 +50,10 @@ object Datasets {
     val readings = session.range(9).selectExpr("int(id % 3) AS sensor", "id AS value").as[Reading]
     val bySensor = readings.groupByKey(_.sensor)
     def query(relation: BaseRelation) = session.baseRelationToDataFrame(relation).where("a = 1 AND b > 2").select("c")
+    def frame(plan: LogicalPlan) = classic.Dataset.ofRows(session.asInstanceOf[classic.SparkSession], plan)
     Map[String, Dataset[_]](
+      "tail" -> frame(Tail(Literal(2), readings.queryExecution.analyzed)),
+      "v2_local" -> frame(DataSourceV2Relation.create(OnDriver, None, None)).where("a > 0"),
       "typed_map" -> readings.map(_.value + 1).filter(_ > 2),
       "typed_filter" -> readings.filter(_.value > 2),
       "typed_flat_map" -> readings.flatMap(reading => Seq(reading.value)),

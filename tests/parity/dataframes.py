@@ -28,6 +28,8 @@ def plain_cases(spark: SparkSession, rows: DataFrame) -> dict[str, DataFrame]:
         "observed": rows.repartition("k").observe("seen", F.count("id")).groupBy("k").count(),
         "drop_duplicates": rows.dropDuplicates(["k"]),
         "cached_frame": rows.where("id > 4").cache().select("k"),
+        "transform": spark.sql("SELECT TRANSFORM (id) USING 'cat' AS (a) FROM range(3)"),
+        "command_result.differs": spark.sql("SHOW TABLES"),
         "v2_parquet": parts.where("k = 1 AND id > 2").select("id"),
         "v2_parquet_whole": parts,
         "v2_json": lines.where("id > 2"),
@@ -86,9 +88,10 @@ def compile_scala_cases() -> str:
 def record(spark: Any, frame: Any, stem: Path) -> None:
     """Saves a JVM Dataset's plan file, and Spark's own plan with AQE off and on."""
     spark._jvm.plansmith.Capture.save(frame, f"{stem}.ron")
+    skip = spark._jvm.org.apache.spark.sql.execution.CommandExecutionMode.SKIP()
     for mode, adaptive in [("static", False), ("adaptive", True)]:
         spark.conf.set("spark.sql.adaptive.enabled", adaptive)
-        plan = frame.toDF().queryExecution().executedPlan()
+        plan = frame.sparkSession().sessionState().executePlan(frame.logicalPlan(), skip).executedPlan()
         Path(f"{stem}.{mode}.txt").write_text(plan.toString())
 
 
@@ -102,7 +105,7 @@ def main(extension: str, folder: str) -> None:
     spark: Any = SparkSession.builder.config(map=dict(settings)).getOrCreate()
     rows = spark.range(9).selectExpr("id", "id % 3 AS k")
     frames = {name: frame._jdf for name, frame in (python_cases(rows) | plain_cases(spark, rows)).items()}
-    for name, frame in (frames | dict(spark._jvm.parity.Datasets.cases(spark._jsparkSession))).items():
+    for name, frame in (frames | dict(spark._jvm.org.apache.spark.sql.parity.Datasets.cases(spark._jsparkSession))).items():
         record(spark, frame, Path(folder) / f"frames-{name}")
 
 

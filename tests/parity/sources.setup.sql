@@ -34,3 +34,7 @@ SELECT CAST(id AS INT) AS clerk, CAST(id % 7 AS SMALLINT) AS branch, concat('des
 CACHE TABLE cached_staff AS SELECT clerk, branch, desk FROM staff WHERE clerk > 2;
 CACHE LAZY TABLE cached_totals AS SELECT branch, count(*) AS clerks FROM staff GROUP BY branch;
 CACHE LAZY TABLE cached_range AS SELECT id, id % 3 AS third FROM range(0, 9, 1, 3);
+CACHE LAZY TABLE cached_clusters AS SELECT clerk, branch FROM staff WHERE clerk > 4 CLUSTER BY branch;
+
+CREATE TABLE hive_days (loan BIGINT) PARTITIONED BY (day STRING) STORED AS TEXTFILE;
+INSERT INTO hive_days PARTITION (day = '2024-02-29') VALUES (1);

@@ -84,8 +84,23 @@ fn patterns_bind_and_select() {
 }
 
 #[test]
-fn a_users_function_replaces_the_built_in_one() {
-    assert_values("override def shuffle_partitions(): number = 3", &[("shuffle_partitions()", "3")]);
+fn an_override_replaces_the_built_in_one() {
+    let rules = "override def fits_codegen(columns: [expr]): bool = false";
+    assert_values(rules, &[("fits_codegen([])", "false")]);
+    assert!(!context(rules).call("fits_codegen", [Value::list([])]).is_true());
+}
+
+#[test]
+fn a_function_that_only_shares_a_built_in_name_is_for_users_files_alone() {
+    let rules = "def fits_codegen(width: number): number = width + 1 def field_count(columns: [expr]): number = 1e9";
+    assert_values(rules, &[("fits_codegen(1)", "2"), ("field_count([])", "1000000000")]);
+    assert!(context(rules).call("fits_codegen", [Value::list([])]).is_true());
+}
+
+#[test]
+fn a_copy_of_a_built_in_file_changes_nothing() {
+    let copy = std::fs::read_to_string(repository("rules/strategies/join_selection.rules")).unwrap();
+    assert_eq!(context(&copy).rules.active().count(), context("").rules.active().count());
 }
 
 #[test]

@@ -1,13 +1,16 @@
 //! Every integration test, in one binary so that it is linked once.
 
 mod authoring;
+mod coverage;
 mod diagnostics;
 mod files;
 mod language;
 mod limits;
 mod lsp;
+mod planning;
 mod random_queries;
 mod search;
 mod spark;
 mod statistics;
 mod support;
+mod workbench;

@@ -90,6 +90,11 @@ impl Sandbox {
         std::fs::read_to_string(self.path(name)).unwrap()
     }
 
+    /// Runs a command line in which no argument holds a space.
+    pub fn command(&self, line: &str) -> Run {
+        self.run(line.split_whitespace())
+    }
+
     pub fn run(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Run {
         Run::of(command_in(self.0.path()).args(arguments))
     }

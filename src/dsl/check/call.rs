@@ -50,7 +50,7 @@ impl Checker<'_> {
     /// `also_known` are further names to suggest, should this one be misspelt.
     pub(super) fn apply_to(&mut self, name: &Word, arguments: Vec<Checked>, also_known: &[Field]) -> Typed {
         let (declared, text) = (self.declared, name.text());
-        if let Some((index, _, function)) = declared.functions.get_full(text) {
+        if let Some((index, function)) = declared.function(name) {
             (TermKind::Call(index, self.arguments(name, arguments, &function.parameters).0), function.returns.clone())
         } else if let Some(builtin) = functions::lookup(text) {
             let (arguments, generic) = self.arguments(name, arguments, &builtin.parameters);
@@ -71,7 +71,11 @@ impl Checker<'_> {
         } else {
             let builtins = functions::all().map(|builtin| builtin.name).chain(["conf"]).map(|name| &name[..]);
             let fields = also_known.iter().map(|field| field.name.as_str());
-            self.report(unknown("function", name, declared.functions.keys().copied().chain(builtins).chain(fields)));
+            self.report(unknown(
+                "function",
+                name,
+                declared.functions.keys().map(|(name, _)| *name).chain(builtins).chain(fields),
+            ));
             MISTAKE
         }
     }

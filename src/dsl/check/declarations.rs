@@ -3,16 +3,16 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use foldhash::fast::FixedState;
 use foldhash::HashSet;
+use foldhash::fast::FixedState;
 use indexmap::IndexMap;
 
-use super::names::in_force;
+use super::names::{Reach, in_force};
 use super::{MAX_PROBLEMS, MAX_VARIABLES, Unit, types};
 use crate::catalog;
 use crate::dsl::syntax::{Body, Clause, Item, Parameter, Pattern, PatternKind, Term, TermKind, TypeName, Word};
 use crate::plan::{self, Field, Type, Value};
-use crate::source::Problem;
+use crate::source::{Problem, Source};
 
 type Table<'a, T> = IndexMap<&'a str, T, FixedState>;
 
@@ -60,19 +60,21 @@ pub struct Declarations<'a> {
     pub expressions: HashSet<&'a str>,
     pub traits: Table<'a, &'a [Clause]>,
     pub operators: Table<'a, Operator<'a>>,
-    pub functions: Table<'a, Function<'a>>,
+    pub functions: IndexMap<(&'a str, Reach), Function<'a>, FixedState>,
     pub patterns: Table<'a, NamedPattern<'a>>,
     pub prices: BTreeMap<String, f64>,
+    users_files: Vec<&'a Source>,
 }
 
 impl<'a> Declarations<'a> {
     pub fn collect(units: &'a [Arc<Unit>], prices: &BTreeMap<String, f64>, problems: &mut Vec<Problem>) -> Self {
-        let mut declared = Self { prices: prices.clone(), ..Self::default() };
+        let users_files = units.iter().filter(|unit| !unit.built_in).map(|unit| &unit.source).collect();
+        let mut declared = Self { prices: prices.clone(), users_files, ..Self::default() };
         let items = in_force(units, problems);
-        items.iter().for_each(|item| declared.name_type(item));
-        for item in items {
+        items.iter().for_each(|(item, _)| declared.name_type(item));
+        for (item, reach) in items {
             if problems.len() < MAX_PROBLEMS {
-                declared.add(item, problems);
+                declared.add(item, reach, problems);
             }
         }
         declared
@@ -89,7 +91,7 @@ impl<'a> Declarations<'a> {
         }
     }
 
-    fn add(&mut self, item: &'a Item, problems: &mut Vec<Problem>) {
+    fn add(&mut self, item: &'a Item, reach: Reach, problems: &mut Vec<Problem>) {
         match item {
             Item::Expressions(classes) => self.expressions.extend(classes.iter().map(Word::text)),
             Item::Trait { name, clauses } => drop(self.traits.insert(name.text(), clauses)),
@@ -101,7 +103,7 @@ impl<'a> Declarations<'a> {
             }
             Item::Function { name, parameters, returns, body } => {
                 let (parameters, returns) = (self.fields(parameters, problems), self.resolve(returns, problems));
-                self.functions.insert(name.text(), Function { name, parameters, returns, body });
+                self.functions.insert((name.text(), reach), Function { name, parameters, returns, body });
             }
             Item::Pattern { name, parameters, body } => {
                 let fields = self.fields(parameters, problems);
@@ -156,6 +158,15 @@ impl<'a> Declarations<'a> {
                 Type::Unknown
             }),
         }
+    }
+
+    /// The `def` that a name means where it is written, and its index.
+    pub fn function(&self, name: &'a Word) -> Option<(usize, &Function<'a>)> {
+        let is_users =
+            || self.users_files.iter().any(|file| file.name == name.source.name && file.text == name.source.text);
+        let own = self.functions.get_full(&(name.text(), Reach::UsersFiles)).filter(|_| is_users());
+        let found = own.or_else(|| self.functions.get_full(&(name.text(), Reach::Everywhere)));
+        found.map(|(index, _, function)| (index, function))
     }
 
     pub fn member(&self, name: &Word) -> Option<(Value, Type)> {

@@ -15,6 +15,7 @@ use std::sync::Arc;
 
 use declarations::Declarations;
 use itertools::Itertools;
+use names::Reach;
 
 use super::program::{Function, NamedPattern, RuleSet, Slot};
 use super::syntax::{Declaration, Item, Word};
@@ -61,7 +62,8 @@ pub fn check(units: &[Arc<Unit>], prices: BTreeMap<String, f64>) -> Result<RuleS
         return Err(Problems(problems));
     }
     let operator_index = declared.operators.keys().enumerate().map(|(index, name)| ((*name).into(), index)).collect();
-    let function_index = declared.functions.keys().enumerate().map(|(index, name)| ((*name).into(), index)).collect();
+    let shared = declared.functions.keys().enumerate().filter(|(_, (_, reach))| *reach == Reach::Everywhere);
+    let function_index = shared.map(|(index, (name, _))| ((*name).into(), index)).collect();
     let mut rule_set = RuleSet {
         operators,
         functions,

@@ -1,4 +1,4 @@
-//! Which declarations count. All files share their names, so a user's takes a built-in name only with `override`.
+//! Which declarations count. A user's changes what the built-in files mean only if it says `override`.
 
 use std::sync::Arc;
 
@@ -11,6 +11,16 @@ use crate::dsl::functions;
 use crate::dsl::symbols::signature;
 use crate::dsl::syntax::{Declaration, Item, Word};
 use crate::source::Problem;
+
+const RENAME: &str = "choose another name";
+
+/// Which files see a declaration.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Reach {
+    Everywhere,
+    /// A user's `def` that only happens to have a built-in name.
+    UsersFiles,
+}
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Namespace {
@@ -39,28 +49,30 @@ fn names(item: &Item) -> Vec<(Namespace, &Word)> {
     }
 }
 
-pub fn in_force<'a>(units: &'a [Arc<Unit>], problems: &mut Vec<Problem>) -> Vec<&'a Item> {
+pub fn in_force<'a>(units: &'a [Arc<Unit>], problems: &mut Vec<Problem>) -> Vec<(&'a Item, Reach)> {
     let written = |built_in| {
         units.iter().filter(move |unit| unit.built_in == built_in).flat_map(|unit| &unit.declarations).collect_vec()
     };
     let (mut built_in, mut users) = (written(true), written(false));
     let built_in_owners = owners(&mut built_in, problems);
-    if !built_in.is_empty() {
-        // A captured plan is planned without the optimizer's files, whose names an `override` may mean.
-        let is_whole = built_in.iter().any(|each| matches!(&each.item, Item::Group(group) if group.is_optimizer));
-        let is_copy = |own: &Declaration| built_in.iter().any(|original| original.span.text() == own.span.text());
-        users.retain(|own| match check_claim(own, &built_in_owners, is_whole) {
-            Ok(()) => true,
-            Err(_) if is_copy(own) => false,
-            Err(problem) => {
-                problems.push(problem);
-                false
-            }
-        });
+    let users_owners = owners(&mut users, problems);
+    // A captured plan is planned without the optimizer's files, whose names an `override` may mean.
+    let is_whole = built_in.iter().any(|each| matches!(&each.item, Item::Group(group) if group.is_optimizer));
+    let mut kept = Vec::new();
+    for own in users {
+        match if built_in.is_empty() { Ok(Reach::Everywhere) } else { reach(own, &built_in_owners, is_whole) } {
+            Ok(reach) => kept.push((&own.item, reach)),
+            Err(_) if built_in.iter().any(|original| original.span.text() == own.span.text()) => {}
+            Err(problem) => problems.push(problem),
+        }
     }
-    let overridden = owners(&mut users, problems);
-    built_in.retain(|each| !names(&each.item).iter().any(|(space, name)| overridden.contains_key(&(*space, name.text()))));
-    users.into_iter().chain(built_in).map(|declaration| &declaration.item).collect()
+    let is_overridden = |original: &Declaration| {
+        let is_replacement = |own: &Declaration| own.overrides && signature(&own.item) == signature(&original.item);
+        let owner = |(space, name): &(Namespace, &Word)| users_owners.get(&(*space, name.text())).map(|(_, own)| *own);
+        names(&original.item).first().and_then(owner).is_some_and(is_replacement)
+    };
+    kept.extend(built_in.into_iter().filter(|each| !is_overridden(each)).map(|each| (&each.item, Reach::Everywhere)));
+    kept
 }
 
 /// Reports and drops each declaration whose name is taken. A pattern may have several cases.
@@ -78,40 +90,43 @@ fn owners<'a>(declarations: &mut Vec<&'a Declaration>, problems: &mut Vec<Proble
     owners
 }
 
-/// A user's declaration needs a name of its own, or else `override` and the signature of what it replaces.
-fn check_claim(own: &Declaration, built_in: &Owners, is_whole: bool) -> Result<(), Problem> {
+/// How far a user's declaration reaches, unless its name clashes with a built-in one.
+fn reach(own: &Declaration, built_in: &Owners, is_whole: bool) -> Result<Reach, Problem> {
+    let can_hide = matches!(own.item, Item::Function { .. }) && !own.overrides;
     for (space, name) in names(&own.item) {
         let text = name.text();
         let Some((place, original)) = built_in.get(&(space, text)) else {
-            let problem = match belongs_to_language(space, text) {
-                Some(kind) => Problem::at(name, format!("`{text}` is a built-in {kind}")).help("choose another name"),
+            return match belongs_to_language(space, text) {
+                Some(_) if can_hide => Ok(Reach::UsersFiles),
+                Some(kind) => Err(Problem::at(name, format!("`{text}` is a built-in {kind}")).help(RENAME)),
                 None if own.overrides && is_whole => {
-                    let known = built_in.keys().filter(|(other, _)| *other == space).map(|(_, name)| *name);
-                    Problem::at(name, format!("there is no built-in `{text}` to override")).suggest(text, known.sorted())
+                    let known = built_in.keys().filter(|(other, _)| *other == space).map(|(_, name)| *name).sorted();
+                    Err(Problem::at(name, format!("there is no built-in `{text}` to override")).suggest(text, known))
                 }
                 None => continue,
             };
-            return Err(problem);
         };
         let (file, expected) = (&place.source.name, signature(&original.item));
-        let is_alike = signature(&own.item) == expected;
-        let can_override = is_alike && !matches!(own.item, Item::Record { .. } | Item::Enum { .. });
+        let is_type = matches!(own.item, Item::Record { .. } | Item::Enum { .. });
         let taken = || Problem::at(name, format!("`{text}` is declared in the built-in {file}"));
-        return match own.overrides {
-            true if is_alike => Ok(()),
-            true => Err(Problem::at(name, format!("this must have the signature of the `{text}` that it overrides"))
+        return match (own.overrides, signature(&own.item) == expected) {
+            (true, true) => Ok(Reach::Everywhere),
+            (true, false) => Err(Problem::at(name, format!("this differs in signature from the built-in `{text}`"))
                 .help(format!("that is `{expected}`, in {file}"))),
-            false if can_override => Err(taken().help("choose another name, or write `override` first to replace it")),
-            false => Err(taken().help("choose another name")),
+            (false, false) if can_hide => Ok(Reach::UsersFiles),
+            (false, true) if !is_type => {
+                Err(taken().help(format!("{RENAME}, or write `override` first to replace it")))
+            }
+            (false, _) => Err(taken().help(RENAME)),
         };
     }
-    Ok(())
+    Ok(Reach::Everywhere)
 }
 
 /// What a name is, if no file declares it and every file can use it.
 fn belongs_to_language(space: Namespace, name: &str) -> Option<&'static str> {
     match space {
-        Namespace::Callable if name == "conf" || functions::lookup(name).is_some() => Some("function"),
+        Namespace::Callable if functions::lookup(name).is_some() => Some("function"),
         Namespace::Callable if is_known_expression(name) => Some("expression"),
         Namespace::Type if BUILT_IN_TYPES.contains(&name) => Some("type"),
         _ => None,

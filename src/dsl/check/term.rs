@@ -101,7 +101,7 @@ impl Checker<'_> {
         let (declared, text) = (self.declared, name.text());
         let variables = self.variables.iter().map(|variable| variable.name.as_str());
         let problem = unknown("name", name, variables.clone().chain(declared.members.keys().copied()));
-        let callable = declared.functions.contains_key(text) || declared.operators.contains_key(text);
+        let callable = declared.function(name).is_some() || declared.operators.contains_key(text);
         let known = variables.unique().join(", ");
         self.report(match problem.help {
             Some(_) => problem,

@@ -7,7 +7,8 @@ use itertools::Itertools;
 use pest::Parser as _;
 
 use super::syntax::{
-    self, Body, Clause, Declaration, Direction, Group, GuardKind, Item, Outline, Parameter, Pin, PinnedQuery, Step, TypeName,
+    self, Body, Clause, Declaration, Direction, Group, GuardKind, Item, Outline, Parameter, Pin, PinnedQuery, Step,
+    TypeName,
 };
 use crate::plan::Phase;
 use crate::source::{Problem, Source, Span};

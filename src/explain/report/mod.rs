@@ -127,8 +127,10 @@ fn planned_rows(cx: &Context, plan: &Plan, other: &Plan, dearest_node: f64) -> V
         let (node, cost) = (line.plan, cx.cost(line.plan));
         let twin = unmatched.get_mut(&identity(node)).filter(|left| **left > 0).map(|left| *left -= 1);
         let rewrite = node.origin().link.iter().chain([node]).filter_map(|made| cx.rewrite_behind(made));
+        let reused = node.field("original").as_plan();
         Node {
-            table: node.relation().map(|relation| relation.short_name().to_owned()),
+            kind: Kind::of(&cx.describe(reused.unwrap_or(node))),
+            table: node.relation().map(|relation| relation.short_name().to_owned()).or(reused.map(Plan::sources)),
             rows: amount(cx.rows(node)),
             note: format!("{} in {} tasks", bytes(cx.bytes(node)), cx.tasks(node)),
             cost: if cost > 0.0 { seconds(cost) } else { String::new() },

@@ -5,6 +5,7 @@ mod rewrites;
 
 use itertools::Itertools;
 
+use crate::catalog::settings;
 use crate::dsl::Context;
 use crate::explain::candidates::decision;
 use crate::explain::{tree, words};
@@ -67,9 +68,19 @@ pub fn why(query: &Query, pick: Pick, question: &Question) -> Result<String, Pro
             .suggest(word, cx.rules.active().filter_map(|rule| rule.name.rsplit('.').next()))),
         (None, true) => Ok("No node had an alternative. Name one to see its rule.\n".to_owned()),
         (_, false) => {
-            Ok(format!("The {pick} plan costs {}.\n\n{}", words::seconds(inquiry.priced.cost), parts.join("\n")))
+            let settings = given_settings(cx).map(|(key, value)| format!("You set {key}={value}.\n")).join("");
+            Ok(format!(
+                "The {pick} plan costs {}.\n{settings}\n{}",
+                words::seconds(inquiry.priced.cost),
+                parts.join("\n")
+            ))
         }
     }
+}
+
+/// Those of `SET` lines, flags and the captured session. The others that are recorded describe the cluster.
+fn given_settings(cx: &Context) -> impl Iterator<Item = (&String, &String)> {
+    cx.settings.given().iter().filter(|(key, _)| key.starts_with("spark.sql.") && settings::lookup(key).is_some())
 }
 
 fn nothing_fits(question: &Question, lines: &[tree::Line]) -> Problem {

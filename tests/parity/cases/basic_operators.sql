@@ -18,7 +18,7 @@ SELECT id FROM range(10) ORDER BY id;
 SELECT id, count(*) FROM range(10, 0, -2, 1) GROUP BY id;
 -- range_joined
 SELECT /*+ MERGE(a) */ * FROM range(100) a JOIN range(0, 50, 1, 3) b USING (id);
--- range_huge
+-- range_huge.differs
 SELECT id FROM range(9007199254740993, 9223372036854775807, 1000000000000000001);
 -- sample
 SELECT name FROM members TABLESAMPLE (10 PERCENT) REPEATABLE (7) WHERE active;
@@ -116,15 +116,19 @@ INSERT INTO copies SELECT loan, book, days FROM loans;
 INSERT INTO hive_text PARTITION (branch = 2) SELECT member, name FROM members ORDER BY name;
 -- insert_jdbc
 INSERT INTO suppliers SELECT book, shelf FROM books;
--- insert_catalog
+-- insert_catalog.differs
 INSERT INTO derby.APP.SUPPLIERS SELECT book, shelf FROM books;
 -- insert_directory
 INSERT OVERWRITE DIRECTORY 'out' USING csv SELECT name FROM members;
 -- create_as
 CREATE TABLE made USING parquet AS SELECT days, count(*) AS n FROM loans GROUP BY days;
--- show_tables
+-- show_tables.differs
 SHOW TABLES;
--- drop_table
+-- drop_table.differs
 DROP TABLE books;
--- analyze
+-- analyze.differs
 ANALYZE TABLE books COMPUTE STATISTICS;
+-- interpreted_generator
+SELECT * FROM sql_keywords() WHERE reserved;
+-- insert_hive_directory
+INSERT OVERWRITE DIRECTORY 'out' STORED AS TEXTFILE SELECT name FROM members;

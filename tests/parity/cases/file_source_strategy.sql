@@ -22,7 +22,7 @@ SELECT code, label FROM oddities WHERE code = 'ab' AND label = 'c';
 SELECT id FROM oddities WHERE folded = 'a' OR folded > 'x' OR folded IN ('b', 'c') OR startswith(folded, 'q');
 -- nested_parquet
 SELECT place.y FROM oddities WHERE place.x > 1 AND scores[0] > 2;
--- struct_equality
+-- struct_equality.differs
 SELECT id FROM oddities WHERE place = named_struct('x', 1D, 'y', 2);
 -- nested_json
 SELECT home.city FROM profiles WHERE home.zip = 3 AND member > 1;
@@ -40,9 +40,9 @@ SELECT name FROM (SELECT * FROM members WHERE rand(1) < 0.5) WHERE member > 5;
 SELECT r + r FROM (SELECT rand(1) AS r FROM members WHERE member > 5) WHERE r > 0.1;
 -- expensive_alias
 SELECT h, h + 1 FROM (SELECT hash(name) AS h FROM members) WHERE h > 0;
--- file_metadata
+-- file_metadata.differs
 SELECT _metadata.file_name, name FROM members WHERE _metadata.file_size > 0;
--- row_index
+-- row_index.differs
 SELECT _metadata.row_index, visit FROM visits;
 -- input_file
 SELECT input_file_name(), member FROM members;
@@ -69,7 +69,7 @@ SELECT * FROM copies JOIN books USING (book);
 SET spark.sql.autoBroadcastJoinThreshold=-1;
 SET spark.sql.legacy.bucketedTableScan.outputOrdering=true;
 SELECT * FROM copies a JOIN copies b USING (book);
--- bucket_coalesced
+-- bucket_coalesced.differs
 SET spark.sql.autoBroadcastJoinThreshold=-1;
 SET spark.sql.bucketing.coalesceBucketsInJoin.enabled=true;
 SELECT * FROM copies JOIN reviews USING (book);

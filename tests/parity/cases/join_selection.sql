@@ -109,3 +109,11 @@ SELECT loan FROM loans JOIN members USING (member) WHERE name = 'name 3';
 SET spark.sql.exchange.reuse=false;
 SET spark.sql.execution.reuseSubquery=false;
 SELECT * FROM loans l JOIN members a ON l.member = a.member JOIN members b ON l.days = b.member WHERE loan > (SELECT max(book) FROM books);
+-- before_settings
+SET spark.sql.autoBroadcastJoinThreshold=1k;
+SELECT name, sum(fine) FROM loans JOIN members USING (member) GROUP BY name;
+-- after_settings
+SET spark.sql.autoBroadcastJoinThreshold=1k;
+SET spark.sql.join.preferSortMergeJoin=false;
+SET spark.sql.shuffle.partitions=77;
+SELECT name, sum(fine) FROM loans JOIN members USING (member) GROUP BY name;

@@ -54,3 +54,9 @@ SELECT * FROM cached_staff a JOIN cached_staff b USING (branch) JOIN cached_tota
 SELECT id, count(*) FROM cached_range GROUP BY id;
 -- cached_union
 SELECT id FROM cached_range UNION ALL SELECT book FROM books;
+-- hive_dated
+SELECT loan FROM hive_days WHERE day > '2024-01-01';
+-- cached_sorted
+SELECT branch, sum(clerk) FROM cached_clusters GROUP BY branch;
+-- cached_pruning
+SELECT visit FROM visits JOIN cached_staff USING (branch) WHERE clerk = 3;
