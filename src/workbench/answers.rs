@@ -42,6 +42,11 @@ impl Answer<'_> {
         self.verdicts.iter().filter(move |verdict| is_kind(verdict.kind) && verdict.holds == holding)
     }
 
+    /// Whether the rule's pattern matches.
+    pub fn is_match(&self) -> bool {
+        self.candidate.is_some() || !self.verdicts.is_empty()
+    }
+
     pub fn is_forced(&self) -> bool {
         self.guards(is_force, true).next().is_some()
     }
@@ -70,7 +75,7 @@ pub fn cite(verdict: &Verdict) -> String {
     match (verdict.span.text(), verdict.kind) {
         ("never", GuardKind::Limit) => format!("only `first` may take it ({})", verdict.span),
         ("never", GuardKind::Prefer(_)) => format!("only `cheapest` may take it ({})", verdict.span),
-        ("always", _) => format!("the rule sets no condition ({})", verdict.span),
+        ("always", GuardKind::Prefer(rank)) => format!("it is always preferred, at rank {rank} ({})", verdict.span),
         _ => format!("{verdict} ({})", verdict.span),
     }
 }

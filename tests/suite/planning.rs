@@ -36,7 +36,7 @@ fn a_plan_file_holds_no_physical_operator() {
     for path in captures() {
         for entry in PlanFile::parse(&Source::read(path.as_ref()).unwrap()).unwrap().entries.values() {
             if let Entry::Operator(name, _) = entry {
-                let is_physical = rules.operator(name).is_some_and(|known| known.signature.phase == Phase::Physical);
+                let is_physical = rules.operator(name).is_some_and(|known| known.operator.phase == Phase::Physical);
                 assert!(!is_physical && !name.ends_with("Exec"), "{path}: {name}");
             }
         }

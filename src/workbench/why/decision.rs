@@ -71,7 +71,9 @@ impl<'c> Inquiry<'_, 'c> {
                     || !self.question.about.is_empty() && !answer.verdicts.is_empty()
             }
         };
-        let rivals = answers.into_iter().filter(is_wanted).map(|answer| self.rival(choice, answer));
+        let (matched, unmatched): (Vec<_>, Vec<_>) = answers.into_iter().filter(is_wanted).partition(Answer::is_match);
+        let rivals =
+            if matched.is_empty() { unmatched } else { matched }.into_iter().map(|answer| self.rival(choice, answer));
         let told = rivals.filter(|rival| instead.is_some() || rival.is_forced || !rival.is_remote);
         let margin = |rival: &Rival| rival.margin.unwrap_or(f64::MAX);
         told.unique_by(|rival| rival.heading.clone())
