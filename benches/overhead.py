@@ -54,6 +54,9 @@ def resources() -> str:
 
 
 def leaks() -> None:
+    """The first batch warms the JVM. What grows over the 10,000 queries after it has leaked."""
+    spark.conf.set("spark.plansmith.mode", "on")
+
     def plan(number: int) -> None:
         spark.sql(SMALL_JOIN.format(number + 1))._jdf.queryExecution().executedPlan()
 

@@ -59,8 +59,8 @@ fn unknown_over(inputs: usize) -> impl Fn(usize) -> String {
 fn a_plan_file_that_is_too_deep_or_too_large_is_refused() {
     let nested_type = format!("Attribute(1, \"a\", {}", "Array(".repeat(100_000));
     for (text, cause) in [
-        (plan_file(10_001, unknown_over(1)), "nested more than 10000 deep"),
-        (plan_file(60, unknown_over(2)), "operators"),
+        (plan_file(2_500, unknown_over(1)), "nested more than 2500 deep"),
+        (plan_file(60, unknown_over(2)), "more than 100000 operators"),
         (plan_file(1, |_| nested_type.clone()), "recursion limit"),
         (" ".repeat(65 << 20), "larger than 64 MiB"),
     ] {

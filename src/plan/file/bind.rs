@@ -13,13 +13,14 @@ use crate::source::Problem;
 
 /// The deepest nesting of operators and expressions, together.
 pub const MAX_DEPTH: u32 = 10_000;
-/// The most operators and expressions in a plan, counting a shared one each time that it is used.
-pub const MAX_TREE_SIZE: u64 = 20_000_000;
+/// The limits on a plan's operators and expressions together, and on its operators alone.
+const MAX_WHOLE: Extent = Extent { depth: MAX_DEPTH, size: 5_000_000 };
+const MAX_OPERATORS: Extent = Extent { depth: 2_500, size: 100_000 };
 
 impl PlanFile {
     /// The logical plan. On failure, the entry at fault comes with the problem.
     pub fn bind(&self, builder: &impl Builder) -> Result<Plan, (Handle, Problem)> {
-        let mut binder = Binder { file: self, builder, bound: HashMap::default(), extent: Extent::default() };
+        let mut binder = Binder { file: self, builder, bound: HashMap::default(), extents: Extents::default() };
         binder.bound.reserve(self.entries.len());
         for (&handle, entry) in &self.entries {
             binder.add(handle, entry).map_err(|problem| (handle, problem))?;
@@ -28,32 +29,54 @@ impl PlanFile {
     }
 }
 
+/// Of a tree, in which a shared part counts each time that it is used.
 #[derive(Clone, Copy, Default)]
 struct Extent {
     depth: u32,
     size: u64,
 }
 
+impl Extent {
+    fn beside(self, other: Self) -> Self {
+        Self { depth: self.depth.max(other.depth), size: self.size + other.size }
+    }
+
+    /// With one more node on top, if that is within `limit`.
+    fn topped(self, limit: Self, parts: &str) -> Result<Self, Problem> {
+        if self.depth >= limit.depth {
+            return Err(Problem::new(format!("the plan's {parts} are nested more than {} deep", limit.depth)));
+        }
+        if self.size >= limit.size {
+            return Err(Problem::new(format!("the plan has more than {} {parts}", limit.size)));
+        }
+        Ok(Self { depth: self.depth + 1, size: self.size + 1 })
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Extents {
+    whole: Extent,
+    operators: Extent,
+}
+
 struct Binder<'a, B> {
     file: &'a PlanFile,
     builder: &'a B,
-    bound: HashMap<Handle, (Value, Extent)>,
+    bound: HashMap<Handle, (Value, Extents)>,
     /// Of what the entry in hand has referred to so far.
-    extent: Extent,
+    extents: Extents,
 }
 
 impl<B: Builder> Binder<'_, B> {
     fn add(&mut self, handle: Handle, entry: &Entry) -> Result<(), Problem> {
-        self.extent = Extent::default();
+        self.extents = Extents::default();
         let value = self.entry(handle, entry)?;
-        let extent = Extent { depth: self.extent.depth + 1, size: self.extent.size + 1 };
-        if extent.depth > MAX_DEPTH {
-            return Err(Problem::new(format!("the plan is nested more than {MAX_DEPTH} deep")));
+        let mut extents = self.extents;
+        extents.whole = extents.whole.topped(MAX_WHOLE, "operators and expressions")?;
+        if matches!(entry, Entry::Operator(..)) {
+            extents.operators = extents.operators.topped(MAX_OPERATORS, "operators")?;
         }
-        if extent.size > MAX_TREE_SIZE {
-            return Err(Problem::new(format!("the plan has more than {MAX_TREE_SIZE} operators and expressions")));
-        }
-        self.bound.insert(handle, (value, extent));
+        self.bound.insert(handle, (value, extents));
         Ok(())
     }
 
@@ -152,8 +175,9 @@ impl<B: Builder> Binder<'_, B> {
     }
 
     fn earlier(&mut self, handle: Handle) -> Option<&Value> {
-        let (value, extent) = self.bound.get(&handle)?;
-        self.extent = Extent { depth: self.extent.depth.max(extent.depth), size: self.extent.size + extent.size };
+        let (value, extents) = self.bound.get(&handle)?;
+        self.extents.whole = self.extents.whole.beside(extents.whole);
+        self.extents.operators = self.extents.operators.beside(extents.operators);
         Some(value)
     }
 

@@ -16,7 +16,7 @@ use super::expr::{Function, Mode};
 use super::{DataType, ExprId, Handle, Name, Relation};
 use crate::source::{Problem, Source};
 
-pub use bind::{MAX_DEPTH, MAX_TREE_SIZE};
+pub use bind::MAX_DEPTH;
 
 pub const FORMAT_VERSION: u32 = 1;
 
