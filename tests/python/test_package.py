@@ -1,5 +1,6 @@
 """The installed wheel, on real Spark."""
 
+import contextlib
 import json
 import os
 import tempfile
@@ -55,6 +56,14 @@ class Package(unittest.TestCase):
     def test_capture_does_not_run_the_query(self):
         plansmith.capture(self.spark.range(3).selectExpr("raise_error('ran')"), self.folder / "query.ron")
         self.assertIn("RaiseError", (self.folder / "query.ron").read_text())
+
+    def test_the_manuals_example(self):
+        page = Path(__file__).parents[2].joinpath("docs/python.md").read_text()
+        (self.folder / "my.rules").write_text("forbid products { CartesianProduct() }")
+        self.addCleanup(self.spark.conf.set, "spark.plansmith.rules", self.spark.conf.get("spark.plansmith.rules"))
+        with contextlib.chdir(self.folder):
+            exec(page.split("```python")[1].split("```")[0])  # noqa: S102
+        self.assertIn('Operator("Join"', (self.folder / "plans/join.ron").read_text())
 
     def test_a_broken_rule_file_is_named(self):
         (self.folder / "broken.rules").write_text("strategy {")

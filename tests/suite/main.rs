@@ -7,6 +7,7 @@ mod files;
 mod language;
 mod limits;
 mod lsp;
+mod manual;
 mod planning;
 mod random_queries;
 mod search;

@@ -134,5 +134,5 @@ fn stated_version(source: &Source) -> Option<(usize, u32)> {
 
 /// The dialect of every RON file that Plansmith reads or writes.
 pub fn ron_options() -> ron::Options {
-    ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME)
+    ron::Options::default().with_default_extension(ron::extensions::Extensions::IMPLICIT_SOME).with_recursion_limit(512)
 }

@@ -146,3 +146,8 @@ fn two_processes_build_one_jar_in_a_private_cache() {
     );
     assert!(jar.ancestors().skip(1).take(2).all(|folder| folder.metadata().unwrap().permissions().mode() & 0o077 == 0));
 }
+
+#[test]
+fn the_manuals_commands_work_as_written() {
+    crate::manual::run_shell_examples(true);
+}
