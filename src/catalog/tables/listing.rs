@@ -95,12 +95,7 @@ fn list(location: &Path) -> Option<Vec<Entry>> {
 
 /// A folder's name writes some characters as `%3A`.
 fn unescaped(text: &str) -> String {
-    let mut pieces = text.split('%');
-    let first = pieces.next().unwrap_or_default().to_owned();
-    pieces.fold(first, |so_far, piece| match piece.get(..2).and_then(|code| u8::from_str_radix(code, 16).ok()) {
-        Some(code) => format!("{so_far}{}{}", char::from(code), &piece[2..]),
-        None => format!("{so_far}%{piece}"),
-    })
+    percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
 type Typed = (Name, (DataType, Option<Length>));
