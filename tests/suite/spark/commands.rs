@@ -117,8 +117,8 @@ fn an_interrupted_run_ends_quietly_and_takes_spark_with_it() {
     let spark_runs = || Run::of(Command::new("pgrep").arg("-f").arg(&scratch)).status == Some(0);
     assert!(spark_runs());
 
-    // Ctrl-C would signal Spark too. Here it has to notice by itself.
-    Run::of(Command::new("sh").args(["-c", &format!("kill -INT {}", run.id())])).succeeds();
+    // Ctrl-C would reach Spark too, and a background job ignores it. After this signal Spark has to notice alone.
+    Run::of(Command::new("sh").args(["-c", &format!("kill {}", run.id())])).succeeds();
     assert_eq!(run.wait_with_output().unwrap().stderr, b"");
     let still_runs = |_| {
         std::thread::sleep(Duration::from_millis(100));
