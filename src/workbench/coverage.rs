@@ -10,7 +10,7 @@ use super::{QueryFile, Workbench};
 use crate::dsl::program::{Pattern, Step, TermKind};
 use crate::dsl::syntax::GuardKind;
 use crate::dsl::{Attempt, Context, Observer, Rule, RuleKind};
-use crate::plan::{Name, Value};
+use crate::plan::{Builder, Name, Value};
 use crate::search::Pick;
 use crate::source::{Problem, Problems, Span};
 
@@ -129,7 +129,8 @@ impl Workbench {
         self.review(path)?;
         let query = self.environment.open(path)?;
         let cx = query.context();
-        for node in query.plan.walk() {
+        let answer = cx.build("ReturnAnswer", [("child", query.plan.clone().into())])?;
+        for node in answer.walk() {
             for rule in cx.rules.rules_for(node).filter(|rule| rule.kind == RuleKind::Strategy) {
                 let subject = node.clone().into();
                 let refusals = cx.attempts(rule, &subject, None);

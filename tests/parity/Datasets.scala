@@ -7,7 +7,7 @@ import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.{Dataset, Encoder, Encoders, Row, SQLContext, SparkSession, classic, functions}
 import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.expressions.Literal
-import org.apache.spark.sql.catalyst.plans.logical.{LogicalPlan, Tail}
+import org.apache.spark.sql.catalyst.plans.logical.{GlobalLimit, LogicalPlan, Tail}
 import org.apache.spark.sql.connector.catalog.{SupportsRead, TableCapability}
 import org.apache.spark.sql.connector.read.{LocalScan, ScanBuilder}
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation
@@ -53,6 +53,7 @@ object Datasets {
     def frame(plan: LogicalPlan) = classic.Dataset.ofRows(session.asInstanceOf[classic.SparkSession], plan)
     Map[String, Dataset[_]](
       "tail" -> frame(Tail(Literal(2), readings.queryExecution.analyzed)),
+      "global_limit" -> frame(GlobalLimit(Literal(2), readings.queryExecution.analyzed)),
       "v2_local" -> frame(DataSourceV2Relation.create(OnDriver, None, None)).where("a > 0"),
       "typed_map" -> readings.map(_.value + 1).filter(_ > 2),
       "typed_filter" -> readings.filter(_.value > 2),

@@ -21,6 +21,7 @@ def plain_cases(spark: SparkSession, rows: DataFrame) -> dict[str, DataFrame]:
     rows.write.json("lines")
     spark.conf.set("spark.sql.sources.useV1SourceList", "")
     parts, lines = spark.read.parquet("parts"), spark.read.json("lines")
+    totals = spark.table("stored").groupBy("k").count()
     return {
         "rdd": from_rdd.where("b < 2").select("b", "a"),
         "rdd_joined": from_rdd.alias("l").join(from_rdd.alias("r"), "a"),
@@ -28,6 +29,7 @@ def plain_cases(spark: SparkSession, rows: DataFrame) -> dict[str, DataFrame]:
         "observed": rows.repartition("k").observe("seen", F.count("id")).groupBy("k").count(),
         "drop_duplicates": rows.dropDuplicates(["k"]),
         "cached_frame": rows.where("id > 4").cache().select("k"),
+        "repeated_totals": totals.where("k > 0").join(totals.agg(F.max("count").alias("count")), "count"),
         "transform": spark.sql("SELECT TRANSFORM (id) USING 'cat' AS (a) FROM range(3)"),
         "command_result.differs": spark.sql("SHOW TABLES"),
         "v2_parquet": parts.where("k = 1 AND id > 2").select("id"),

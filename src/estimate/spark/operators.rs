@@ -57,7 +57,10 @@ impl SparkStatistics {
                 let relation = plan.relation()?;
                 let columns = plan.output().iter().zip(&relation.columns);
                 let columns = columns.filter_map(|(attribute, column)| attribute.id().zip(column.catalog));
-                Some(Statistics::counted(plan.output(), relation.catalog_rows?, columns.collect()))
+                let counted = Statistics::counted(plan.output(), relation.catalog_rows?, columns.collect());
+                // Only a table of the catalog has its size worked out from its rows.
+                let is_table = !plan.is("InMemoryRelation") && !plan.is("LogicalRDD");
+                Some(if is_table { counted } else { Statistics { size: relation.size, ..counted } })
             }
         }
     }

@@ -60,3 +60,7 @@ SELECT loan FROM hive_days WHERE day > '2024-01-01';
 SELECT branch, sum(clerk) FROM cached_clusters GROUP BY branch;
 -- cached_pruning
 SELECT visit FROM visits JOIN cached_staff USING (branch) WHERE clerk = 3;
+-- cached_with_cbo
+SET spark.sql.cbo.enabled=true;
+SET spark.sql.autoBroadcastJoinThreshold=500;
+SELECT * FROM loans JOIN cached_staff ON member = clerk;

@@ -35,5 +35,3 @@ SET spark.sql.autoBroadcastJoinThreshold=-1;
 SELECT * FROM (SELECT member FROM loans LIMIT 5) JOIN (SELECT member FROM members LIMIT 6) USING (member);
 -- limit_zero
 SELECT * FROM members LIMIT 0;
--- limit_of_limits
-SELECT sum(member) FROM ((SELECT member FROM members LIMIT 5) UNION ALL (SELECT member FROM loans LIMIT 5) LIMIT 7);

@@ -28,7 +28,7 @@ fn why_names_the_users_setting_that_rules_a_plan_out() {
 
 #[test]
 fn why_tells_what_a_shuffle_is_for() {
-    insta::assert_snapshot!(why("3 --pick first"));
+    insta::assert_snapshot!(why("2 --pick first"));
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn dot_draws_a_plan_or_its_egraph() {
     let sandbox = project();
     sandbox.copy("examples/testdata2.ron", "query.ron");
     let plan = sandbox.command("explain query.ron --pick first --format dot").succeeds();
-    insta::with_settings!({ filters => [(r"[\d.]+\w? rows, [\d.]+ m?s", "FIGURES")] }, { insta::assert_snapshot!(plan) });
+    insta::with_settings!({ filters => [(r"[\d.]+\w* rows, [\d.e]+ m?s", "FIGURES")] }, { insta::assert_snapshot!(plan) });
     let egraph = sandbox.command("explain plans/revenue.ron --format dot --egraph").succeeds();
     assert!(["subgraph cluster_", "palegreen", "JoinSelection.sort_merge"].iter().all(|part| egraph.contains(part)));
 }

@@ -15,7 +15,8 @@ const BROADCAST_CUSTOMERS: &str = r#"
 strategy Mine {
     rule broadcast_customers {
         EquiJoin(left, right, type, keys, residual)
-        force reads(right, "customers")
+        prefer never
+        force  reads(right, "customers")
         => BroadcastHashJoin(later(left), later(right), type, keys, residual, BuildRight)
     }
 }"#;
