@@ -38,27 +38,27 @@ impl Run {
     }
 
     #[track_caller]
-    fn exits_with(self, status: i32) -> Self {
+    fn exits_with(&self, status: i32) -> &Self {
         assert_eq!(self.status, Some(status), "\nstdout:\n{}\nstderr:\n{}", self.stdout, self.stderr);
         self
     }
 
     /// Requires exit status 0, and gives the standard output.
     #[track_caller]
-    pub fn succeeds(self) -> String {
-        self.exits_with(0).stdout
+    pub fn succeeds(&self) -> String {
+        self.exits_with(0).stdout.clone()
     }
 
     /// Requires exit status 1, a failed check, and gives the standard output.
     #[track_caller]
-    pub fn fails(self) -> String {
-        self.exits_with(1).stdout
+    pub fn fails(&self) -> String {
+        self.exits_with(1).stdout.clone()
     }
 
     /// Requires exit status 2, bad input, and gives the standard error.
     #[track_caller]
-    pub fn is_refused(self) -> String {
-        self.exits_with(2).stderr
+    pub fn is_refused(&self) -> String {
+        self.exits_with(2).stderr.clone()
     }
 }
 

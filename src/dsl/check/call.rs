@@ -66,10 +66,14 @@ impl Checker<'_> {
             (TermKind::Expression(text.into(), arguments.into_iter().map(|(_, term, _)| term).collect()), Type::Expr)
         } else if text.starts_with(char::is_uppercase) {
             let known = declared.operators.keys().chain(declared.records.keys()).copied();
-            self.report(unknown("operator", name, known.chain(catalog::functions::classes().map(|class| &class[..]))));
+            self.report(unknown(
+                "operator",
+                name,
+                known.chain(catalog::functions::classes().map(|class| class as &str)),
+            ));
             MISTAKE
         } else {
-            let builtins = functions::all().map(|builtin| builtin.name).chain(["conf"]).map(|name| &name[..]);
+            let builtins = functions::all().map(|builtin| builtin.name).chain(["conf"]).map(|name| name as &str);
             let fields = also_known.iter().map(|field| field.name.as_str());
             self.report(unknown(
                 "function",

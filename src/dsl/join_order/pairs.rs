@@ -67,7 +67,7 @@ mod tests {
     fn the_number_of_pairs_follows_the_closed_forms() {
         assert_eq!(pairs(10, |one, other| one.abs_diff(other) == 1), Some((1000 - 10) / 6));
         assert_eq!(pairs(8, |one, other| one == 0 || other == 0), Some(7 * 64));
-        assert_eq!(pairs(6, |_, _| true), Some((729 - 128 + 1) / 2));
+        assert_eq!(pairs(6, |_, _| true), Some((729 + 1 - 128) / 2));
     }
 
     #[test]

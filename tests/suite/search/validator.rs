@@ -65,6 +65,9 @@ fn unmet(cx: &Context, node: &Plan) -> Vec<String> {
     faults
 }
 
+/// A number of partitions, and for each hashed expression the keys that it stands for.
+type Scheme = (u32, Vec<Vec<usize>>);
+
 /// Both inputs of a join must send equal keys to the same partition.
 fn misaligned(cx: &Context, node: &Plan) -> Option<String> {
     let schemes = node.children().iter().zip(cx.requirements(node)).map(|(child, needs)| {
@@ -77,7 +80,7 @@ fn misaligned(cx: &Context, node: &Plan) -> Option<String> {
         Some(cx.partitioning(child).members().iter().filter_map(scheme).collect_vec())
     });
     let [left, right] = schemes.collect::<Option<Vec<_>>>()?.try_into().ok()?;
-    let agree = |((count, left), (other_count, right)): (&(u32, Vec<Vec<usize>>), &(u32, Vec<Vec<usize>>))| {
+    let agree = |((count, left), (other_count, right)): (&Scheme, &Scheme)| {
         let same_keys =
             left.len() == right.len() && left.iter().zip(right).all(|(a, b)| a.iter().any(|at| b.contains(at)));
         count == other_count && (*count == 1 || same_keys)

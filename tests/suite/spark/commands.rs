@@ -49,7 +49,8 @@ fn capture_saves_plans_without_running_them_or_keeping_secrets() {
     assert!(explain("plans/c_create.ron").contains("FileScan"));
     assert!(explain("plans/d_insert.ron").contains("InsertIntoHadoopFsRelationCommand"));
     let saved = sandbox.read("plans/a_merge.ron") + &sandbox.read("plans/d_insert.ron");
-    assert!(["hunter2", "brand 1", "warehouse"].iter().all(|private| !saved.contains(private)));
+    assert!(!saved.contains("hunter2") && !saved.contains("brand 1"));
+    assert!(!sandbox.read("plans/a_merge.ron").contains("warehouse"), "only a write names its path");
     assert_eq!(sandbox.path("").read_dir().unwrap().count(), 3, "Spark leaves nothing behind");
 }
 
