@@ -118,5 +118,4 @@ SET spark.sql.join.preferSortMergeJoin=false;
 SET spark.sql.shuffle.partitions=77;
 SELECT name, sum(fine) FROM loans JOIN members USING (member) GROUP BY name;
 -- cast_keys
-WITH wide AS (SELECT CAST(book AS DECIMAL(19, 0)) AS code, wear FROM copies)
-SELECT wear, days FROM loans JOIN wide ON book = code;
+SELECT name, days FROM loans JOIN (SELECT CAST(member AS BIGINT) AS code, name FROM members) ON member = code;
