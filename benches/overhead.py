@@ -39,31 +39,35 @@ def overhead(name: str, queries: list[str], rounds: int) -> None:
     print(f"{name}: Spark {alone:.1f} ms; adds {statistics.median(added):.1f} ms (median), {max(added):.1f} ms (most)")
 
 
-def resources() -> str:
-    driver = int(str(jvm.java.lang.ProcessHandle.current()))
-    children = [int(str(child)) for child in jvm.java.lang.ProcessHandle.current().children().toArray()]
-    planners = [pid for pid in children if b"serve" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+def resources() -> dict[str, int]:
+    driver = jvm.java.lang.ProcessHandle.current()
+    children = [int(str(child)) for child in driver.children().toArray()]
+    (planner,) = [pid for pid in children if b"serve" in Path(f"/proc/{pid}/cmdline").read_bytes()]
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{planner}/status").read_text().splitlines())
     jvm.System.gc()
     runtime = jvm.Runtime.getRuntime()
-    status = dict(line.split(":") for line in Path(f"/proc/{planners[0]}/status").read_text().splitlines())
-    handles = [len(list(Path(f"/proc/{pid}/fd").iterdir())) for pid in (driver, planners[0])]
-    return (
-        f"heap {(runtime.totalMemory() - runtime.freeMemory()) >> 20} MB, {handles[0]} handles; "
-        f"{len(planners)} planner, {status['VmRSS'].strip()}, {handles[1]} handles"
-    )
+    return {
+        "driver heap MB": (runtime.totalMemory() - runtime.freeMemory()) >> 20,
+        "driver handles": len(list(Path(f"/proc/{driver}/fd").iterdir())),
+        "planner MB": int(status["VmRSS"].split()[0]) >> 10,
+        "planner handles": len(list(Path(f"/proc/{planner}/fd").iterdir())),
+    }
 
 
-def leaks() -> None:
-    """The first batch warms the JVM. What grows over the 10,000 queries after it has leaked."""
+def leaks() -> list[str]:
+    """What grew while 8 threads planned 10,000 queries, after a batch to warm up."""
     spark.conf.set("spark.plansmith.mode", "on")
 
     def plan(number: int) -> None:
         spark.sql(SMALL_JOIN.format(number + 1))._jdf.queryExecution().executedPlan()
 
+    held = []
     with ThreadPoolExecutor(8) as threads:
-        for start in range(0, 12_000, 2_000):
-            list(threads.map(plan, range(start, start + 2_000)))
-            print(f"after {start + 2_000} queries: {resources()}")
+        for start in range(0, 11_000, 1_000):
+            list(threads.map(plan, range(start, start + 1_000)))
+            held.append(resources())
+            print(f"after {start:,} queries: {held[-1]}", flush=True)
+    return [name for name, first in held[0].items() if held[-1][name] > first * 1.1 + 8]
 
 
 if __name__ == "__main__":
@@ -72,4 +76,5 @@ if __name__ == "__main__":
             spark.sql(statement)
     overhead("the folder's queries", [file.read_text() for file in sorted(Path(sys.argv[2]).glob("*.sql"))], ROUNDS)
     overhead("a trivial query", [TRIVIAL], 2_000)
-    leaks()
+    if grown := leaks():
+        sys.exit(f"these leak: {', '.join(grown)}")

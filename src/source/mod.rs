@@ -26,9 +26,9 @@ pub struct Source {
 }
 
 impl Source {
-    /// Drops a byte-order mark and carriage returns, so that no reader meets them.
+    /// Drops a byte-order mark and ends every line with a line feed, so that no reader meets anything else.
     pub fn new(name: impl Into<ArcStr>, text: &str) -> Self {
-        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
+        let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         Self { name: name.into(), text: text.into() }
     }
 

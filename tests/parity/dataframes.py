@@ -107,7 +107,9 @@ def main(extension: str, folder: str) -> None:
     spark: Any = SparkSession.builder.config(map=dict(settings)).getOrCreate()
     rows = spark.range(9).selectExpr("id", "id % 3 AS k")
     frames = {name: frame._jdf for name, frame in (python_cases(rows) | plain_cases(spark, rows)).items()}
-    for name, frame in (frames | dict(spark._jvm.org.apache.spark.sql.parity.Datasets.cases(spark._jsparkSession))).items():
+    for name, frame in (
+        frames | dict(spark._jvm.org.apache.spark.sql.parity.Datasets.cases(spark._jsparkSession))
+    ).items():
         record(spark, frame, Path(folder) / f"frames-{name}")
 
 

@@ -37,7 +37,7 @@ fn untidy_files_give_the_plan_that_clean_ones_do() {
 
     let in_utf16: Vec<u8> = untidy(QUERY, "--").encode_utf16().flat_map(u16::to_le_bytes).collect();
     sandbox.write("plans/q.sql", in_utf16).write("plans/catalog.sql", untidy(CATALOG, "--"));
-    sandbox.write("a.rules", untidy(RULES, "//"));
+    sandbox.write("a.rules", untidy(RULES, "//").replace("\r\n", "\r"));
     sandbox.write("plans/snapshots/q.sql.snap", format!("\u{feff}{}\r\n", snapshot.replace('\n', " \r\n")));
     sandbox.run(["test", "plans", "--rules", "a.rules"]).succeeds();
 
@@ -93,7 +93,7 @@ fn no_output_holds_a_credential() {
     let mut shown = vec![tested.stdout, tested.stderr];
     for command in ["explain plans/q.sql --format json", "splits plans/q.sql", "report plans/q.sql"] {
         let run = run(command);
-        shown.extend([run.stderr.clone(), run.succeeds()]);
+        shown.extend([run.succeeds(), run.stderr]);
     }
     shown.extend(["plans/snapshots/q.sql.snap", "results.xml", "q.html"].map(|name| sandbox.read(name)));
     assert_eq!(shown.iter().find(|text| text.contains("hunter2")), None);
