@@ -52,7 +52,7 @@ class Candidates(list[Candidate]):
 
     def _repr_html_(self) -> str:
         page = html.escape(self._report)
-        return f'<iframe sandbox="allow-scripts" style="width: 100%; height: 40em; border: 0" srcdoc="{page}"></iframe>'
+        return f'<iframe sandbox style="width: 100%; height: 40em; border: 0" srcdoc="{page}"></iframe>'
 
 
 def capture(frame: DataFrame, path: StrPath) -> None:

@@ -51,7 +51,9 @@ class Package(unittest.TestCase):
         listed = plansmith.candidates(self.joined(), top=3)
         (sparks,) = [candidate for candidate in listed if candidate.first]
         self.assertIn("BroadcastHashJoin", sparks.plan)
-        self.assertIn("&lt;svg", listed._repr_html_())
+        self.assertRegex(
+            listed._repr_html_(), r"(?s)\A<iframe [^<]*SortMergeJoin[^<]*BroadcastHashJoin[^<]*</iframe>\Z"
+        )
 
     def test_capture_does_not_run_the_query(self):
         plansmith.capture(self.spark.range(3).selectExpr("raise_error('ran')"), self.folder / "query.ron")
