@@ -88,7 +88,7 @@ impl Estimator {
         }
         match (condition.class(), condition.args()) {
             ("Literal", _) => condition.position().unwrap_or_default(),
-            ("Or", _) => self.any(rows, &condition.disjuncts()),
+            ("Or", [_, _]) => self.any(rows, &condition.disjuncts()),
             ("Not", [denied]) => {
                 let (passing, fraction) = self.narrow(rows, &denied.conjuncts());
                 rows.doubt = passing.doubt;

@@ -83,3 +83,11 @@ fn functions_that_never_end_are_stopped_before_they_fill_the_stack_or_the_memory
         assert!(message.contains("the rules did not finish") && message.contains("a.rules:"), "{message}");
     }
 }
+
+#[test]
+fn an_or_without_operands_is_not_taken_apart_for_ever() {
+    let entries = ["Call(0, [], Boolean, true)", r#"Operator("Filter", {"condition": Expr(2), "child": Plan(1)})"#];
+    let text = plan_file(2, |below| entries[below - 1].to_owned());
+    let text = text.replace("functions: []", r#"functions: [(name: "Or", prints: "or()")]"#);
+    assert!(Sandbox::new().write("q.ron", text).run(["explain", "q.ron"]).succeeds().contains("Filter or()"));
+}
