@@ -153,7 +153,7 @@ impl Relation {
     /// What is left after pruning partitions. Spark then sizes a table of its catalog by those files.
     pub fn with_only(&self, files: Vec<DataFile>) -> Self {
         let listed = || files.iter().filter_map(|file| file.listed.as_ref());
-        let identity = listed().fold(u64::from(self.identity), |so_far, file| digest((so_far, &file.path))) as u32;
+        let identity = listed().fold(digest(self.identity), |so_far, file| digest((so_far, &file.path))) as u32;
         let size = if self.name.is_empty() { self.size } else { files.iter().map(|file| file.bytes as f64).sum() };
         let identity = if files.len() == self.files.len() && size == self.size { self.identity } else { identity };
         Self { identity, size, files, ..self.clone() }

@@ -1,11 +1,13 @@
 //! Turns SQL text into sqlparser's syntax tree, reading it as Spark does.
 
+use itertools::Itertools;
 use sqlparser::ast;
 use sqlparser::dialect::{Dialect, SparkSqlDialect};
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
-use sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer};
+use sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer, Whitespace};
 
+use super::resolve::is_unit;
 use crate::source::{Problem, Source, Span};
 
 pub const MAX_STATEMENT_BYTES: usize = 2 << 20;
@@ -159,6 +161,7 @@ fn as_spark_reads(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
         read.push(TokenWithSpan { token, span });
     }
     mark_functions(&mut read);
+    join_intervals(&mut read);
     read
 }
 
@@ -181,6 +184,22 @@ fn mark_functions(tokens: &mut [TokenWithSpan]) {
     }
 }
 
+/// Reads `INTERVAL 1 DAY 2 HOURS` as `INTERVAL '1 DAY 2 HOURS'`.
+fn join_intervals(tokens: &mut [TokenWithSpan]) {
+    let mut words = tokens.iter_mut().map(|token| &mut token.token).filter(|token| !matches!(token, Token::Whitespace(_))).collect_vec();
+    let starts = words.iter().positions(|token| matches!(token, Token::Word(word) if word.keyword == Keyword::INTERVAL));
+    for start in starts.collect_vec() {
+        let is_part = |pair: &&[&mut Token]| matches!(pair, [Token::Number(..), Token::Word(word)] if is_unit(&word.value));
+        let length = 2 * words[start + 1..].chunks(2).take_while(is_part).count();
+        if let [first, rest @ ..] = &mut words[start + 1..][..length]
+            && length > 2
+        {
+            **first = Token::SingleQuotedString(format!("{first} {}", rest.iter().format(" ")));
+            rest.iter_mut().for_each(|token| **token = Token::Whitespace(Whitespace::Space));
+        }
+    }
+}
+
 fn starts_query(token: &Token) -> bool {
     let keywords = [Keyword::SELECT, Keyword::WITH, Keyword::VALUES, Keyword::FROM];
     *token == Token::LParen || matches!(token, Token::Word(word) if keywords.contains(&word.keyword))
@@ -188,9 +207,9 @@ fn starts_query(token: &Token) -> bool {
 
 /// Passes over `CREATE TABLE ... AS`, up to its query.
 pub fn skip_table_definition(parser: &mut Parser) -> bool {
-    let _ = parser.parse_keyword(Keyword::CREATE);
+    let creates = parser.parse_keyword(Keyword::CREATE);
     let _ = parser.parse_keywords(&[Keyword::OR, Keyword::REPLACE]) || parser.parse_keyword(Keyword::EXTERNAL);
-    let is_table = parser.parse_keyword(Keyword::TABLE);
+    let is_table = creates && parser.parse_keyword(Keyword::TABLE);
     while is_table && parser.peek_token_ref().token != Token::EOF {
         if !parser.parse_keyword(Keyword::AS) {
             parser.advance_token();

@@ -188,3 +188,8 @@ pub fn lambda(body: Expr, variables: impl IntoIterator<Item = Expr>) -> Expr {
     let (data_type, args) = (body.data_type().clone(), [body].into_iter().chain(variables).collect());
     call("LambdaFunction", "lambdafunction({0..}, false)", Flags::empty(), args, data_type, true)
 }
+
+/// A call that equals no other, as each `rand()` draws numbers of its own.
+pub fn apart(call: &Expr, variant: u32) -> Expr {
+    call.function().map_or(call.clone(), |function| call.with_kind(Kind::Call(Arc::new(Function { variant, ..function.clone() }))))
+}

@@ -11,14 +11,22 @@ use crate::plan::expr::Flags;
 use crate::plan::{Expr, ExprId, Plan, digest};
 
 functions!(
-    /// The sets of aggregates without keys, in a plan and its scalar subqueries, whose inputs differ only in projections.
+    /// The sets of aggregates without keys, in a plan and its scalar subqueries, that read the same rows. One that
+    /// filters its input is in the set of one that reads all of it.
     fn totals_of_same_rows(cx: &Context, plan: &Plan) -> Vec<Vec<Plan>> {
         let is_total = |node: &Plan| node.is("Aggregate") && node.exprs("keys").is_empty();
-        let totals = aggregates(plan, &is_total).into_iter().filter(|node| is_total(node)).unique().collect_vec();
+        let can_merge = |node: &&Plan| is_total(node) && !node.flags().contains(Flags::NONDETERMINISTIC);
+        let totals = aggregates(plan, &is_total).into_iter().filter(can_merge).unique().collect_vec();
+        if totals.len() < 2 {
+            return Vec::new();
+        }
+        let rows_of = |input: &Plan| rows(cx, input, &mut HashMap::default());
+        let read = totals.iter().map(|total| rows_of(&total.children()[0])).collect_vec();
         let mut sets: IndexMap<u64, Vec<Plan>> = IndexMap::new();
-        for total in totals.iter().filter(|total| totals.len() > 1 && !total.flags().contains(Flags::NONDETERMINISTIC))
-        {
-            sets.entry(rows(cx, &total.children()[0], &mut HashMap::default())).or_default().push((*total).clone());
+        for (total, own) in totals.iter().zip(&read) {
+            let unfiltered = total.walk().skip(1).find(|node| !node.is("Project") && !node.is("Filter"));
+            let whole = unfiltered.map(rows_of).filter(|whole| read.contains(whole));
+            sets.entry(whole.unwrap_or(*own)).or_default().push((*total).clone());
         }
         sets.into_values().filter(|set| set.len() > 1).collect()
     }

@@ -11,6 +11,7 @@ use super::literal::string;
 use super::scope::{Names, Scope};
 use super::{Resolved, Resolver, dotted, parts};
 use crate::catalog::functions::{self, Family, build};
+use crate::plan::expr::Flags;
 use crate::plan::{Builder, DataType, Expr, Name};
 use crate::source::{Problem, Source};
 use crate::sql::parse::parse;
@@ -141,6 +142,9 @@ impl Resolver<'_> {
                 call.ok_or_else(|| self.unsupported(at, format!("this use of `{name}` with WITHIN GROUP")))?
             }
         };
+        if call.function().is_some_and(|function| function.flags.contains(Flags::NONDETERMINISTIC)) {
+            call = build::apart(&call, self.cx.fresh_id());
+        }
         if null_treatment == Some(&NullTreatment::IgnoreNulls) {
             call = build::ignoring_nulls(&call);
         }

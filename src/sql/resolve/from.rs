@@ -1,14 +1,13 @@
-//! The `FROM` clause: joins, subqueries and lateral views.
+//! The `FROM` clause: tables, subqueries and joins.
 
 use itertools::Itertools;
 use sqlparser::ast::{self, JoinConstraint, JoinOperator, Spanned, TableFactor};
 
 use super::hints::Hints;
-use super::scope::{Column, Names, Rows, Scope};
+use super::scope::{Column, Names, Rows};
 use super::{At, Resolved, Resolver, dotted, name_of, node, parts};
-use crate::catalog::functions::{self, Family};
 use crate::plan::expr::{Role, Subquery};
-use crate::plan::{AttributeSet, Builder, DataType, Expr, JoinType, Name, Plan};
+use crate::plan::{AttributeSet, Builder, Expr, JoinType, Name, Plan};
 
 impl Resolver<'_> {
     /// As in Spark, a comma binds as tightly as `JOIN`.
@@ -188,7 +187,12 @@ impl Resolver<'_> {
                     [(version.is_some(), "time travel"), (foreign || options, "this option on a table")],
                 )?;
                 match args {
-                    Some(args) => return self.table_function(self.from(&[], hints)?, name, &args.args, alias.as_ref()),
+                    Some(args) if sample.is_none() => {
+                        let rows = self.table_function(self.from(&[], hints)?, name, &args.args, alias.as_ref())?;
+                        let called = alias.as_ref().map_or("", |alias| &alias.name.value);
+                        return Ok(Rows { plan: self.hinted_join(rows.plan, Some(called), hints)?, ..rows });
+                    }
+                    Some(_) => return Err(self.unsupported(factor, "a sample of a table function")),
                     None => (self.table(&parts(name))?, alias, dotted(&parts(name)), sample),
                 }
             }
@@ -266,81 +270,5 @@ impl Resolver<'_> {
                 plan,
             ),
         }
-    }
-
-    fn table_function(
-        self,
-        input: Rows,
-        name: &ast::ObjectName,
-        args: &[ast::FunctionArg],
-        alias: Option<&ast::TableAlias>,
-    ) -> Resolved<Rows> {
-        let (function, args) = (dotted(&parts(name)).to_lowercase(), self.plain_arguments(args, name)?);
-        if function == "range" && input.plan.is("OneRowRelation") {
-            return self.aliased(self.range(&args, name)?, alias, "");
-        }
-        let (function, outer) =
-            function.strip_suffix("_outer").map_or((function.as_str(), false), |plain| (plain, true));
-        let is_generator =
-            functions::named(function).first().is_some_and(|signature| signature.family == Family::Generator);
-        self.refuse(name, [(!is_generator, &format!("the table function {function}"))])?;
-        let args = args.into_iter().map(|arg| self.expression(arg, Names::of(&input.scope))).try_collect()?;
-        let names = alias.iter().flat_map(|alias| &alias.columns).map(|column| column.name.clone()).collect_vec();
-        let table = alias.map_or("", |alias| &alias.name.value);
-        Ok(self.generate(input, self.call(function, args, name)?, outer, (table, &names), name)?.0)
-    }
-
-    pub(super) fn lateral_view(self, input: Rows, view: &ast::LateralView) -> Resolved<Rows> {
-        let ast::LateralView { lateral_view: call, lateral_view_name, lateral_col_alias, outer } = view;
-        let (generator, outer_call) = self
-            .generator(call, Names::of(&input.scope))?
-            .ok_or_else(|| self.unsupported(call, "LATERAL VIEW of this function"))?;
-        Ok(self
-            .generate(
-                input,
-                generator,
-                *outer || outer_call,
-                (&dotted(&parts(lateral_view_name)), lateral_col_alias),
-                call,
-            )?
-            .0)
-    }
-
-    /// The input beside the rows that a generator makes of it, and the columns that it adds.
-    pub(super) fn generate(
-        self,
-        input: Rows,
-        generator: Expr,
-        outer: bool,
-        (table, names): (&str, &[ast::Ident]),
-        at: &dyn Spanned,
-    ) -> Resolved<(Rows, Vec<Expr>)> {
-        let DataType::Struct(fields) = generator.data_type().clone() else {
-            return Err(self.problem(at, "this must make rows of structs"));
-        };
-        if !names.is_empty() && names.len() != fields.len() {
-            return Err(self.problem(at, format!("there are {} names for {} columns", names.len(), fields.len())));
-        }
-        let generated = fields.iter().enumerate().map(|(position, field)| {
-            let name = names.get(position).map_or(field.name.clone(), |name| name.value.as_str().into());
-            Expr::attribute(
-                self.cx.fresh_id(),
-                name,
-                field.data_type.clone(),
-                outer || !["pos", "key"].contains(&field.name.as_str()),
-            )
-        });
-        let (generated, kept) = (generated.collect_vec(), input.plan.output().clone());
-        let plan = node!(
-            self,
-            Generate { generator: generator, kept: kept, outer: outer, generated: &generated[..], child: input.plan }
-        )?;
-        let mut scope: Scope = input.scope;
-        scope.extend(generated.iter().map(|attribute| Column {
-            table: table.into(),
-            attribute: attribute.clone(),
-            hidden: false,
-        }));
-        Ok((Rows { plan, scope }, generated))
     }
 }

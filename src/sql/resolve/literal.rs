@@ -21,6 +21,10 @@ const UNITS: [(&str, &str, i64); 9] = [
     ("microsecond", "second", 1),
 ];
 
+pub fn is_unit(word: &str) -> bool {
+    UNITS.iter().any(|(name, ..)| word.trim_end_matches(['s', 'S']).eq_ignore_ascii_case(name))
+}
+
 /// A whole number that is written out.
 pub(super) fn ordinal(expr: &ast::Expr) -> Option<usize> {
     match expr {

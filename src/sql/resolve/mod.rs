@@ -6,6 +6,7 @@ mod call;
 mod cte;
 mod expression;
 mod from;
+mod generate;
 mod grouping;
 mod hints;
 mod insert;
@@ -25,6 +26,7 @@ use sqlparser::ast::{self, Spanned};
 use sqlparser::tokenizer::Token;
 
 use self::cte::Ctes;
+pub use self::literal::is_unit;
 use self::scope::Outer;
 use super::parse;
 use crate::catalog::scale::Scale;
@@ -40,7 +42,7 @@ pub const MAX_PARTS: usize = 1_000_000;
 
 /// The first words of the statements that are not queries.
 const COMMANDS: &str = "ALTER ANALYZE BEGIN CACHE CALL CREATE DECLARE DELETE DESC DESCRIBE DROP EXECUTE EXPLAIN LOAD MERGE \
-                        MSCK REFRESH REPLACE SET SHOW TRUNCATE UNCACHE UPDATE USE";
+                        MSCK REFRESH REPLACE SET SHOW TABLE TRUNCATE UNCACHE UPDATE USE";
 
 type Resolved<T> = Result<T, Problem>;
 

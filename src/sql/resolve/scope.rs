@@ -141,6 +141,8 @@ impl Resolver<'_> {
         {
             return self.call(niladic, Vec::new(), &At(name));
         }
+        let is_metadata = path.iter().any(|part| part.value.eq_ignore_ascii_case("_metadata"));
+        self.refuse(&At(name), [(is_metadata, "the column _metadata")])?;
         for distant in std::iter::successors(self.outer.and_then(|outer| outer.around), |outer| outer.around) {
             let found = self.lookup(path, distant.names, &mut |_| {})?;
             self.refuse(&At(name), [(found.is_some(), "a column from two or more queries out")])?;

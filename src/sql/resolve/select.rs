@@ -4,6 +4,7 @@ use foldhash::HashSet;
 use itertools::Itertools;
 use sqlparser::ast::{self, OrderByKind, SelectItem, SelectItemQualifiedWildcardKind, Spanned};
 
+use super::generate::Generation;
 use super::grouping::{Grouping, aggregates, is_aggregate};
 use super::literal::ordinal;
 use super::scope::{Names, Rows};
@@ -67,7 +68,7 @@ impl Resolver<'_> {
         let condition = selection.as_ref().map(|condition| self.condition(condition, Names::of(&input.scope), "WHERE"));
         input.plan = self.filter(condition.transpose()?, input.plan)?;
         let periods = self.time_window(group_by, &input.scope)?;
-        let (input, visible) = self.select_list(projection, input, named_window, periods.as_slice())?;
+        let (input, visible, mut generation) = self.select_list(projection, input, named_window, periods.as_slice())?;
 
         let output = visible.iter().map(Expr::to_attribute).collect_vec();
         let by_name = output.iter().map(|column| (name_of(column), column.clone())).collect_vec();
@@ -91,7 +92,8 @@ impl Resolver<'_> {
             None => spread.iter().map(Expr::ascending).collect(),
         };
 
-        let aggregated = having.is_some() || visible.iter().chain(&order).chain(&qualify).any(aggregates);
+        let late = generation.iter().map(|generation| &generation.call);
+        let aggregated = having.is_some() || visible.iter().chain(late).chain(&order).chain(&qualify).any(aggregates);
         let grouping = keys.or_else(|| aggregated.then(Grouping::default));
         let mut list = List { reuses: distinct || grouping.is_some(), columns: visible, grouping: grouping.as_ref() };
         let (order, spread) = (self.lift_all(&order, &mut list), self.lift_all(&spread, &mut list));
@@ -101,6 +103,10 @@ impl Resolver<'_> {
         }
         let qualify = qualify.map(|condition| self.lift(&condition, &mut list));
         let having = having.map(|condition| self.lift(&condition, &mut list));
+        if let Some(generation) = &mut generation {
+            generation.call = self.lift(&generation.call, &mut list);
+            list.columns.retain(|column| !generation.columns.contains(column));
+        }
 
         let mut plan = self.with_windows(list.columns, |columns| {
             let computed = match &grouping {
@@ -109,7 +115,11 @@ impl Resolver<'_> {
             };
             self.filter(having, computed)
         })?;
-        plan = self.project(carried, self.filter(qualify, plan)?)?;
+        plan = self.filter(qualify, plan)?;
+        if let Some(generation) = &generation {
+            plan = self.generated(generation, plan)?;
+        }
+        plan = self.project(carried, plan)?;
         if distinct {
             plan = node!(self, Distinct { child: plan })?;
         }
@@ -123,15 +133,15 @@ impl Resolver<'_> {
         self.project(output, plan)
     }
 
-    /// The list's columns. A generator among them adds to the input.
+    /// The list's columns. A generator among them adds to the input, unless it must wait for an aggregate or a window.
     fn select_list(
         self,
         items: &[SelectItem],
         mut input: Rows,
         windows: &[ast::NamedWindowDefinition],
         known: &[(Name, Expr)],
-    ) -> Resolved<(Rows, Vec<Expr>)> {
-        let (mut columns, mut aliases, mut generated) = (Vec::new(), known.to_vec(), None);
+    ) -> Resolved<(Rows, Vec<Expr>, Option<Generation>)> {
+        let (mut columns, mut aliases, mut generated, mut late) = (Vec::new(), known.to_vec(), None, None);
         let starred = input.scope.visible().cloned().collect_vec();
         for item in items {
             let names = Names { windows, after: &aliases, ..Names::of(&input.scope) };
@@ -150,14 +160,15 @@ impl Resolver<'_> {
                 SelectItem::QualifiedWildcard(..) => return Err(self.unsupported(item, "`.*` after an expression")),
             };
             if let Some((generator, outer)) = self.generator(expr, names)? {
-                let added;
-                self.refuse(
-                    expr,
-                    [(aggregates(&generator) || has_window(&generator), "a generator over an aggregate")],
-                )?;
-                (input, added) = self.generate(input, generator, outer, ("", given), expr)?;
-                columns.extend(added);
-                generated = Some(expr);
+                if late.is_none() && (aggregates(&generator) || has_window(&generator)) {
+                    columns.extend(late.insert(self.generation(generator, outer, given, expr)?).columns.clone());
+                } else {
+                    self.refuse_misplaced(std::slice::from_ref(&generator), expr, "a second generator")?;
+                    let added;
+                    (input, added) = self.generate(input, generator, outer, ("", given), expr)?;
+                    columns.extend(added);
+                    generated = Some(expr);
+                }
                 continue;
             }
             let value = self.expression(expr, names)?;
@@ -177,7 +188,7 @@ impl Resolver<'_> {
         }
         match generated.filter(|_| columns.iter().any(aggregates)) {
             Some(generator) => Err(self.unsupported(generator, "a generator beside an aggregate")),
-            None => Ok((input, columns)),
+            None => Ok((input, columns, late)),
         }
     }
 
