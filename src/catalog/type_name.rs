@@ -61,6 +61,7 @@ fn simple(text: &str) -> Option<DataType> {
         "float" | "real" => DataType::Float,
         "double" => DataType::Double,
         "string" | "varchar" | "char" | "character" => DataType::String,
+        "variant" => DataType::Other { name: "variant".into(), size: 2048, orderable: false, mutable: false },
         "binary" => DataType::Binary,
         "date" => DataType::Date,
         "timestamp" | "timestamp_ltz" => DataType::Timestamp,

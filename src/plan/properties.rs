@@ -95,7 +95,11 @@ impl Partitioning {
             (_, Distribution::AllTuples) => self.partitions() == 1,
             (Self::Hash(keys, _) | Self::Range(keys, _), Distribution::Clustered(clustering)) => match all_keys {
                 true => same_values(keys.iter().map(Expr::operand), clustering),
-                false => keys.iter().all(|key| clustering.iter().any(|wanted| wanted.same_value(key.operand()))),
+                false => {
+                    let wanted = clustering.iter().filter(|key| key.deterministic()).map(Expr::meaning);
+                    let wanted: smallvec::SmallVec<[u64; 8]> = wanted.collect();
+                    keys.iter().all(|key| wanted.contains(&key.operand().meaning()))
+                }
             },
             (Self::Range(order, _), Distribution::Ordered(wanted)) => {
                 order.iter().zip(wanted.iter()).all(|(order, wanted)| order.same_value(wanted))

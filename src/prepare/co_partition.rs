@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::requirements::{needs_all_keys, shuffle};
@@ -38,6 +39,8 @@ fn permutation(keys: &[Expr], wanted: &[Expr]) -> Option<Vec<usize>> {
 struct Input<'a> {
     position: usize,
     keys: &'a Exprs,
+    /// Of each key, side by side, since thousands may be searched for each other.
+    meanings: SmallVec<[u64; 4]>,
     /// The descriptions of its layout that cluster the keys.
     layouts: SmallVec<[Partitioning; 2]>,
     /// Whether it is a shuffle whose layout may be changed. One that a rule chose for its layout is not.
@@ -97,12 +100,14 @@ impl<'a> Input<'a> {
         let is_chosen = plan.origin().rule.is_some() && plan.field("origin").as_str() == Some("ENSURE_REQUIREMENTS");
         let mut layouts: SmallVec<_> = cx.partitioning(plan).members().into();
         layouts.retain(|layout: &mut Partitioning| layout.satisfies(&needs.distribution, needs_all_keys(cx)));
-        Some(Self { position, keys, layouts, is_shuffle: plan.is("Exchange") && !is_chosen })
+        let meanings = keys.iter().map(Expr::meaning).collect();
+        Some(Self { position, keys, meanings, layouts, is_shuffle: plan.is("Exchange") && !is_chosen })
     }
 
     /// Where a hashed expression is among the keys.
     fn positions(&self, hashed: &Expr) -> impl Iterator<Item = usize> {
-        (0..self.keys.len()).filter(move |position| self.keys[*position].meaning() == hashed.meaning())
+        let wanted = hashed.meaning();
+        self.meanings.iter().positions(move |meaning| *meaning == wanted)
     }
 
     /// Whether its rows are in the partitions where the leader has the same keys.

@@ -39,8 +39,11 @@ impl Reuse<'_> {
     /// The plan itself the first time, and after that a node that points to the first.
     fn once(&mut self, plan: Plan, pointer: &str, setting: &str) -> Plan {
         let cx = self.cx;
+        if !cx.settings.flag(setting) {
+            return plan;
+        }
         let alike = self.seen.entry(outline(&plan)).or_default();
-        let Some(original) = alike.iter().find(|earlier| cx.settings.flag(setting) && cx.same_result(earlier, &plan))
+        let Some(original) = alike.iter().find(|earlier| cx.same_result(earlier, &plan))
         else {
             alike.push(plan.clone());
             return plan;

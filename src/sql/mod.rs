@@ -22,7 +22,8 @@ pub fn plan(cx: &Context, catalog: &Catalog, scale: &Scale, statement: &Span) ->
     let (resolved, mut notes) = resolve::statement(cx, catalog, scale, statement)?;
     let optimizer = Optimizer::new(cx);
     // A rule about the whole query matches this root.
-    let root = optimizer.optimize(&cx.build("ReturnAnswer", [("child", resolved.into())])?)?;
+    let root = optimizer.optimize(&cx.build("ReturnAnswer", [("child", resolved.into())])?);
+    let root = root.map_err(|problem| if problem.span().is_some() { problem } else { problem.located(&start) })?;
     let optimized = root.child().filter(|_| root.is("ReturnAnswer")).unwrap_or(&root).clone();
     let unsettled = optimizer.unsettled.take().into_iter();
     notes.extend(unsettled.map(|batch| format!("the optimizer's batch {batch} never settled, and was stopped")));

@@ -4,6 +4,7 @@ use std::cell::{Cell, RefCell};
 
 use foldhash::HashMap;
 
+use super::resolve::{self, MAX_PARTS};
 use crate::catalog::functions::with_args;
 use crate::dsl::program::{ANY_EXPRESSION, Applied, OptimizerGroup};
 use crate::dsl::{Ask, Context, Firing, Rule, RuleSet};
@@ -16,7 +17,7 @@ const MAX_ROUNDS: usize = 100;
 /// The rules that may fire for one query. It stops rules that make a plan grow for ever.
 const MAX_FIRINGS: usize = 1_000_000;
 /// The deepest that rules may nest what they build.
-const MAX_DEPTH: usize = 3 * super::resolve::MAX_DEPTH;
+const MAX_DEPTH: usize = 3 * resolve::MAX_DEPTH;
 
 /// One group's own rules, by the operator or the class that they start at, and what they have made of things so far.
 #[derive(Default)]
@@ -35,6 +36,8 @@ pub struct Optimizer<'a> {
     firings: Cell<usize>,
     depth: Cell<usize>,
     runaway: Cell<Option<&'a Rule>>,
+    /// Whether writing out aliases has made an expression too large to go on with.
+    overgrown: Cell<bool>,
     /// The batches that were still changing the plan when they were stopped.
     pub unsettled: RefCell<Vec<&'a str>>,
 }
@@ -70,6 +73,7 @@ impl<'a> Optimizer<'a> {
             firings: Cell::new(0),
             depth: Cell::new(0),
             runaway: Cell::new(None),
+            overgrown: Cell::new(false),
             unsettled: RefCell::default(),
         }
     }
@@ -80,6 +84,9 @@ impl<'a> Optimizer<'a> {
         match self.runaway.get() {
             Some(rule) => Err(Problem::at(&rule.span, "the optimizer's rules did not finish")
                 .help("does this rule match its own result?")),
+            None if self.overgrown.get() => {
+                Err(Problem::new(format!("an expression has more than {MAX_PARTS} parts, with its aliases written out")))
+            }
             None => Ok(optimized),
         }
     }
@@ -136,6 +143,10 @@ impl<'a> Optimizer<'a> {
     fn plan(&self, pass: &Pass<'a>, plan: &Plan) -> Plan {
         if let Some(known) = pass.plans.borrow().get(&plan.key()) {
             return known.clone();
+        }
+        self.overgrown.set(self.overgrown.get() || plan.expr("condition").is_some_and(|test| test.size() > MAX_PARTS));
+        if self.overgrown.get() {
+            return plan.clone();
         }
         let inputs = |node: &Plan| self.deeper(|| self.cx.map_children(node, |input| self.plan(pass, input)));
         let result = if pass.upward { self.node(pass, inputs(plan)) } else { inputs(&self.node(pass, plan.clone())) };

@@ -12,20 +12,10 @@ use crate::source::{Problem, Source, Span};
 use crate::sql_script::{Assignment, statements};
 
 /// Statements that change neither a table's shape nor where its files are.
-const IGNORED: [&str; 12] = [
-    "CREATE DATABASE",
-    "CREATE SCHEMA",
-    "CREATE NAMESPACE",
-    "MSCK",
-    "REPAIR",
-    "REFRESH",
-    "COMMENT",
-    "GRANT",
-    "SHOW",
-    "INSERT",
-    "DROP DATABASE",
-    "DROP SCHEMA",
-];
+const IGNORED: &str = "ADD JAR, ALTER DATABASE, ALTER SCHEMA, COMMENT, CREATE DATABASE, CREATE FUNCTION, CREATE NAMESPACE, \
+                       CREATE OR REPLACE FUNCTION, CREATE OR REPLACE TEMPORARY FUNCTION, CREATE SCHEMA, \
+                       CREATE TEMPORARY FUNCTION, DESC, DESCRIBE, DROP DATABASE, DROP FUNCTION, DROP SCHEMA, GRANT, \
+                       INSERT, LOAD DATA, MSCK, REFRESH, REPAIR, SELECT, SHOW, TRUNCATE, WITH";
 
 pub(super) fn read(source: &Source) -> Result<Catalog, Problem> {
     let mut catalog = Catalog { version: FORMAT_VERSION, ..Catalog::default() };
@@ -110,12 +100,22 @@ impl<'a> Words<'a> {
         }
     }
 
+    fn rest(&mut self) -> Vec<&'a str> {
+        self.left.drain(..).rev().map(|(_, word)| word).collect()
+    }
+
+    /// Passes over words up to the next clause that matters.
+    fn skip_clause(&mut self) {
+        let ends = ["STORED", "LOCATION", "TBLPROPERTIES", "PARTITIONED", "CLUSTERED", "COMMENT", "AS SELECT", "AS WITH", "AS ("];
+        while !ends.iter().any(|phrase| self.starts_with(phrase)) && self.left.pop().is_some() {}
+    }
+
     fn names(&mut self) -> Result<Vec<Name>, Problem> {
         Ok(self.list()?.iter().map(|item| unquoted(item[0]).into()).collect())
     }
 
     fn statement(mut self, catalog: &mut Catalog) -> Result<(), Problem> {
-        if IGNORED.iter().any(|phrase| self.starts_with(phrase)) {
+        if IGNORED.split(", ").any(|phrase| self.starts_with(phrase)) {
             return Ok(());
         } else if self.take("CREATE") {
             return self.create(catalog);
@@ -150,9 +150,10 @@ impl<'a> Words<'a> {
             self.options(table)?;
         } else if self.take("SET LOCATION") {
             table.location = Some(self.word()?.into());
-        } else if self.take("ADD COLUMNS") {
-            table.columns.extend(self.list()?.iter().filter_map(|item| column(item)));
-        } else if !["RECOVER PARTITIONS", "ADD PARTITION", "ADD IF NOT EXISTS PARTITION"]
+        } else if self.take("ADD COLUMNS") || self.take("ADD COLUMN") {
+            let items = if self.starts_with("(") { self.list()? } else { vec![self.rest()] };
+            table.columns.extend(items.iter().filter_map(|item| column(item)));
+        } else if !["RECOVER PARTITIONS", "ADD PARTITION", "ADD IF NOT EXISTS PARTITION", "ADD CONSTRAINT"]
             .iter()
             .any(|phrase| self.take(phrase))
         {
@@ -175,6 +176,10 @@ impl<'a> Words<'a> {
         let mut table = Table::named(&catalog.qualified_in(is_global.then_some("global_temp"), &written));
         let items = if self.starts_with("(") { self.list()? } else { Vec::new() };
         table.columns = items.iter().filter_map(|item| column(item)).collect();
+        if items.iter().any(|item| item.iter().skip(2).any(|word| word.eq_ignore_ascii_case("COLLATE"))) {
+            table.refusal = Some("a table with a collated column");
+            table.columns.clear();
+        }
         while !self.left.is_empty() && !self.starts_with("AS") {
             self.clause(&mut table, catalog)?;
         }
@@ -213,10 +218,21 @@ impl<'a> Words<'a> {
             }
         } else if self.take("ROW FORMAT") {
             table.format = "hive".to_owned();
-            let ends = ["STORED", "LOCATION", "TBLPROPERTIES", "PARTITIONED", "CLUSTERED", "COMMENT", "AS SELECT"];
-            while !ends.iter().any(|phrase| self.starts_with(phrase)) && self.left.pop().is_some() {}
+            self.skip_clause();
+        } else if self.take("STORED BY") {
+            table.refusal = Some("a table STORED BY a handler");
+            self.skip_clause();
+        } else if self.take("CLUSTER BY") {
+            // It only guides where a writer puts each row.
+            if !self.take("AUTO") {
+                self.list()?;
+            }
         } else if self.take("PARTITIONED BY") {
-            let items = self.list()?;
+            let mut items = self.list()?;
+            if items.iter().any(|item| item.get(1) == Some(&"(")) {
+                table.refusal = Some("a table partitioned by a transform");
+                items.clear();
+            }
             table.partitioned_by = items.iter().map(|item| unquoted(item[0]).into()).collect();
             table.columns.extend(items.iter().filter(|item| item.len() > 1).filter_map(|item| column(item)));
         } else if self.take("CLUSTERED BY") {

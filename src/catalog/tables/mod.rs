@@ -61,6 +61,9 @@ pub struct Table {
     /// Whether Spark's catalog knows the size, as it does after `ANALYZE TABLE`.
     #[serde(skip)]
     analyzed: bool,
+    /// What puts it outside the subset. That stops only the queries that read it.
+    #[serde(skip)]
+    refusal: Option<&'static str>,
     #[serde(skip)]
     opened: OnceLock<Result<Arc<Opened>, Problem>>,
 }
@@ -177,6 +180,9 @@ impl Table {
 
     /// Its columns and its facts. The files are listed once, when it is first read.
     pub fn open(&self) -> Result<Arc<Opened>, Problem> {
+        if let Some(construct) = self.refusal {
+            return Err(Problem::outside_subset(construct));
+        }
         self.opened.get_or_init(|| listing::open(self).map(Arc::new)).clone()
     }
 

@@ -81,9 +81,9 @@ functions!(
         constraints::with_consequences(conditions.iter().cloned())
     }
 
-    /// The aliases of constants among the columns that a logical plan puts out.
-    fn constant_columns(cx: &Context, plan: &Plan) -> Exprs {
-        cx.constraints.constants(plan)
+    /// The aliases of constants among the columns that a logical node's inputs put out.
+    fn constant_inputs(cx: &Context, node: &Plan) -> Exprs {
+        node.children().iter().flat_map(|input| cx.constraints.constants(input).to_vec()).collect()
     }
 
     /// Whether Spark knows that no two rows of a logical plan have the same keys.
@@ -101,9 +101,9 @@ functions!(
         })
     }
 
-    /// A file relation without the partitions that fail these conditions. One whose files are not known stays as it is.
+    /// A file relation without the partitions that fail these conditions. Where the files' partitions are not known, it keeps them all.
     fn with_partitions(cx: &Context, leaf: &Plan, conditions: &[Expr]) -> Plan {
-        let Some(whole) = leaf.relation().filter(|whole| whole.files.iter().any(|file| file.listed.is_some())) else {
+        let Some(whole) = leaf.relation().filter(|whole| !whole.files.is_empty()) else {
             return leaf.clone();
         };
         let keys = super::scans::partition_columns(cx, leaf);

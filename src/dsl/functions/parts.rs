@@ -7,7 +7,7 @@ use super::functions;
 use super::scans::collapsed;
 use crate::catalog::functions::{build, with_args};
 use crate::plan::expr::{Flags, Kind, Role};
-use crate::plan::{AttributeSet, Builder, Expr, Exprs, Name, Plan};
+use crate::plan::{AttributeSet, Builder, DataType, Expr, Exprs, Name, Plan};
 
 functions!(
     /// The same node over other inputs.
@@ -123,6 +123,18 @@ functions!(
             _ => part,
         };
         cx.transform_up(plan, &mut |node| cx.map_exprs(&node, |expr| expr.transform_up(&mut renumber)))
+    }
+
+    /// Whether a node, or one of its inputs, puts out a struct.
+    fn has_struct_input(_: &Context, node: &Plan) -> bool {
+        let mut columns = node.children().iter().chain([node]).flat_map(|plan| plan.output().iter());
+        columns.any(|column| matches!(column.data_type(), DataType::Struct(_)))
+    }
+
+    /// Whether some table beneath a node has partition columns.
+    fn reads_partitioned_table(_: &Context, node: &Plan) -> bool {
+        // They are a table's last columns.
+        node.walk().filter_map(Plan::relation).any(|table| table.columns.last().is_some_and(|column| column.partition))
     }
 
     /// The fields that `exprs` read of those struct columns that they never read whole.

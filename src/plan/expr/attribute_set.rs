@@ -1,5 +1,6 @@
 //! Sets of columns.
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::{Expr, ExprId};
@@ -37,7 +38,7 @@ impl AttributeSet {
     }
 
     pub fn union(&self, other: &Self) -> Self {
-        self.iter().chain(other.iter()).collect()
+        Self(self.iter().merge(other.iter()).dedup().collect())
     }
 
     pub fn iter(&self) -> impl Iterator<Item = ExprId> + '_ {

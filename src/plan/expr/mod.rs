@@ -34,6 +34,7 @@ struct Node {
     data_type: DataType,
     nullable: bool,
     flags: Flags,
+    size: u32,
     handle: Option<Handle>,
     structure: u64,
     meaning: OnceLock<u64>,
@@ -126,8 +127,9 @@ impl Expr {
             _ => Flags::empty(),
         };
         let flags = args.iter().fold(own, |flags, arg| flags | arg.flags());
+        let size = args.iter().fold(1, |size: u32, arg| size.saturating_add(arg.0.size));
         let structure = digest((&kind, &args, &data_type, nullable));
-        Self(Arc::new(Node { kind, args, data_type, nullable, flags, handle, structure, meaning: OnceLock::new() }))
+        Self(Arc::new(Node { kind, args, data_type, nullable, flags, size, handle, structure, meaning: OnceLock::new() }))
     }
 
     pub fn kind(&self) -> &Kind {
@@ -149,6 +151,11 @@ impl Expr {
     /// The [`Flags::INHERITED`] flags of everything in this tree.
     pub fn flags(&self) -> Flags {
         self.0.flags
+    }
+
+    /// The nodes in this tree, counting a shared one at each use.
+    pub fn size(&self) -> usize {
+        self.0.size as usize
     }
 
     pub fn has(&self, flags: Flags) -> bool {

@@ -81,7 +81,7 @@ impl Resolver<'_> {
         let expand = || {
             let meaning = parse(&source.span(0..meaning.len()), |parser| parser.parse_expr())?;
             // An argument is copied for each use.
-            let size = args.iter().map(|arg| arg.walk().count()).sum();
+            let size = args.iter().map(Expr::size).sum();
             self.deeper(size)?.expression(&meaning, Names { after: &bound, ..Names::of(&Scope::default()) })
         };
         Some(expand().map_err(|problem: Problem| problem.located(&self.place(at))))

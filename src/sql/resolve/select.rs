@@ -172,6 +172,7 @@ impl Resolver<'_> {
                 continue;
             }
             let value = self.expression(expr, names)?;
+            self.deeper(value.size())?;
             let name = match given {
                 [] => default_name(expr, &value),
                 [alias] => Name::from(&alias.value),

@@ -1,0 +1,1 @@
+SELECT DISTINCT driver, n FROM (SELECT driver, count(*) AS n FROM parcels GROUP BY driver);

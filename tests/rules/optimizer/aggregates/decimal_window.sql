@@ -1,0 +1,1 @@
+SELECT sum(fee) OVER (PARTITION BY depot) FROM parcels;

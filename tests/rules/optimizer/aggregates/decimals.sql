@@ -1,0 +1,1 @@
+SELECT sum(fee), avg(fee), sum(driver), avg(fee * fee) FROM parcels;

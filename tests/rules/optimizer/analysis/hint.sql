@@ -1,0 +1,1 @@
+SELECT /*+ MERGE(d) */ name FROM drivers JOIN depots d USING (depot);

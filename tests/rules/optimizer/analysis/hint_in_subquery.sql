@@ -1,0 +1,1 @@
+SELECT name FROM drivers WHERE depot IN (SELECT /*+ SHUFFLE_HASH(depots) */ depot FROM depots);

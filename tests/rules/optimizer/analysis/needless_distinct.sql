@@ -1,0 +1,1 @@
+SELECT max(DISTINCT fee) FROM parcels;

@@ -1,0 +1,1 @@
+SELECT count(*) FROM parcels GROUP BY int(rand(1) * 4);

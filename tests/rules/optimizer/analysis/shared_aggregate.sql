@@ -1,0 +1,1 @@
+SELECT nullif(count(*), 0) FROM parcels GROUP BY depot;

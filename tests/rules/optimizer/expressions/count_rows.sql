@@ -1,0 +1,1 @@
+SELECT count(id), count(id % 2) FROM range(5);

@@ -1,0 +1,1 @@
+SELECT licence FROM drivers LATERAL VIEW explode(licences) t AS licence;

@@ -1,0 +1,1 @@
+SELECT city FROM depots WHERE 1 = 0;

@@ -1,0 +1,1 @@
+SELECT explode_outer(licences) FROM drivers;

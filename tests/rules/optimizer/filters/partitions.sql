@@ -1,0 +1,1 @@
+SELECT gate FROM scans WHERE depot = 1;

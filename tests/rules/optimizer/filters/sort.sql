@@ -1,0 +1,1 @@
+SELECT * FROM (SELECT * FROM depots ORDER BY city) WHERE depot > 1;

@@ -1,0 +1,1 @@
+SELECT count(*) OVER (PARTITION BY a.rating) FROM drivers a JOIN drivers b ON a.rating = b.rating;

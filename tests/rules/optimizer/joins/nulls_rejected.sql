@@ -1,0 +1,1 @@
+SELECT name FROM drivers LEFT JOIN depots USING (depot) WHERE bays > 1;

@@ -1,0 +1,1 @@
+SELECT DISTINCT name FROM drivers LEFT JOIN parcels USING (driver);

@@ -1,0 +1,1 @@
+SELECT max(fee) OVER (PARTITION BY 1, depot) FROM parcels;

@@ -1,0 +1,1 @@
+SELECT DISTINCT status FROM parcels LIMIT 1;

@@ -1,0 +1,1 @@
+SELECT * FROM (SELECT * FROM parcels LIMIT 9) LIMIT 3;

@@ -1,0 +1,1 @@
+SELECT count(*) FROM parcels LIMIT 3 OFFSET 0;

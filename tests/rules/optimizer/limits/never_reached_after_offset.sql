@@ -1,0 +1,1 @@
+SELECT id FROM range(5) LIMIT 9 OFFSET 1;

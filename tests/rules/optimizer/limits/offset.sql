@@ -1,0 +1,1 @@
+SELECT parcel FROM parcels LIMIT 3 OFFSET 4;

@@ -1,0 +1,1 @@
+SELECT DISTINCT depot FROM (SELECT depot FROM depots LIMIT 1) ORDER BY depot;

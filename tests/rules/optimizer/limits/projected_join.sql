@@ -1,0 +1,1 @@
+SELECT name, city FROM drivers CROSS JOIN depots LIMIT 3;

@@ -1,0 +1,1 @@
+SELECT parcel, rank() OVER (ORDER BY fee) FROM parcels LIMIT 3;

@@ -1,0 +1,1 @@
+SELECT depot FROM parcels UNION ALL SELECT depot FROM drivers LIMIT 3;

@@ -1,0 +1,1 @@
+SELECT depot FROM parcels WHERE false UNION ALL SELECT depot FROM drivers;

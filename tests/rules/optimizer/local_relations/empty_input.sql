@@ -1,0 +1,1 @@
+SELECT depot, count(*) FROM (SELECT * FROM parcels WHERE false) GROUP BY depot;

@@ -1,0 +1,1 @@
+SELECT (SELECT min(fee) FROM parcels), (SELECT max(fee) FROM parcels);

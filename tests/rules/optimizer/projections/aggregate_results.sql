@@ -1,0 +1,1 @@
+SELECT depot FROM (SELECT depot, max(fee) FROM parcels GROUP BY depot);

@@ -1,0 +1,1 @@
+SELECT upper(status) FROM (SELECT * FROM parcels OFFSET 3);

@@ -1,0 +1,1 @@
+SELECT /*+ REPARTITION(3) */ * FROM (SELECT /*+ REPARTITION(5) */ * FROM depots);

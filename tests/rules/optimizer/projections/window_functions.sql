@@ -1,0 +1,1 @@
+SELECT parcel FROM (SELECT *, rank() OVER (ORDER BY fee) FROM parcels);

@@ -1,0 +1,1 @@
+SELECT gate FROM scans JOIN depots USING (depot) WHERE city = 'city 1';

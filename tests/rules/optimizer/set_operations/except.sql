@@ -1,0 +1,1 @@
+SELECT depot FROM drivers EXCEPT SELECT depot FROM depots;

@@ -1,0 +1,1 @@
+SELECT depot FROM drivers EXCEPT ALL SELECT depot FROM depots;

@@ -1,0 +1,1 @@
+SELECT depot FROM drivers INTERSECT SELECT depot FROM depots;

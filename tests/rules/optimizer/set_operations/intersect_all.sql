@@ -1,0 +1,1 @@
+SELECT depot FROM drivers INTERSECT ALL SELECT depot FROM depots;

@@ -1,0 +1,1 @@
+SELECT depot IN (SELECT depot FROM drivers) FROM depots;

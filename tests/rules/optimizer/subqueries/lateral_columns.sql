@@ -1,0 +1,1 @@
+SELECT spare FROM depots, LATERAL (SELECT bays - 1 AS spare);

@@ -1,0 +1,1 @@
+SELECT city FROM depots WHERE depot NOT IN (SELECT depot FROM drivers);

@@ -1,0 +1,1 @@
+INSERT INTO scans SELECT parcel, status, depot FROM parcels;

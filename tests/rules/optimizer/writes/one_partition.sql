@@ -1,0 +1,1 @@
+INSERT OVERWRITE scans PARTITION (depot = 1) SELECT parcel, status FROM parcels;
