@@ -57,7 +57,8 @@ fn catalog() -> String {
         format!("CREATE TABLE {name} ({columns}) USING parquet TBLPROPERTIES ({properties});\n")
     };
     let numbered = |prefix: &str, count: usize| (0..count).map(|n| format!("{prefix}{n} BIGINT")).join(", ");
-    let plain = |n| table(&format!("t{n}"), "id BIGINT, next BIGINT, v INT".into(), 1000 * 10_usize.pow(n as u32 * 7 % 5));
+    let plain =
+        |n| table(&format!("t{n}"), "id BIGINT, next BIGINT, v INT".into(), 1000 * 10_usize.pow(n as u32 * 7 % 5));
     (0..TABLES).map(plain).join("")
         + &table("facts", numbered("k", TABLES), 100_000_000)
         + &table("wide", numbered("c", WIDTH), 1_000_000)
@@ -75,7 +76,10 @@ fn queries() -> [(&'static str, String); 6] {
         ("chain-100", format!("SELECT t0.v, t100.v FROM t0\n{chain}\nWHERE t50.v = 1")),
         ("star-60", format!("SELECT t0.v, count(*) FROM facts\n{star}\nGROUP BY t0.v")),
         ("clique-25", format!("SELECT count(*) FROM {}\nWHERE {clique}", members.join(", "))),
-        ("union-1000", format!("SELECT id, max(branch) FROM ({}) GROUP BY id", (0..1000).map(branch).join("\nUNION ALL "))),
+        (
+            "union-1000",
+            format!("SELECT id, max(branch) FROM ({}) GROUP BY id", (0..1000).map(branch).join("\nUNION ALL ")),
+        ),
         ("columns-2000", format!("SELECT v, {sums}\nFROM wide JOIN t1 ON c0 = id GROUP BY v")),
         ("in-50000", format!("SELECT t2.v FROM t1 JOIN t2 USING (id) WHERE id IN ({list})")),
     ]

@@ -43,8 +43,7 @@ impl Reuse<'_> {
             return plan;
         }
         let alike = self.seen.entry(outline(&plan)).or_default();
-        let Some(original) = alike.iter().find(|earlier| cx.same_result(earlier, &plan))
-        else {
+        let Some(original) = alike.iter().find(|earlier| cx.same_result(earlier, &plan)) else {
             alike.push(plan.clone());
             return plan;
         };

@@ -84,9 +84,9 @@ impl<'a> Optimizer<'a> {
         match self.runaway.get() {
             Some(rule) => Err(Problem::at(&rule.span, "the optimizer's rules did not finish")
                 .help("does this rule match its own result?")),
-            None if self.overgrown.get() => {
-                Err(Problem::new(format!("an expression has more than {MAX_PARTS} parts, with its aliases written out")))
-            }
+            None if self.overgrown.get() => Err(Problem::new(format!(
+                "an expression has more than {MAX_PARTS} parts, with its aliases written out"
+            ))),
             None => Ok(optimized),
         }
     }

@@ -5,7 +5,7 @@ use sqlparser::ast;
 use sqlparser::dialect::{Dialect, SparkSqlDialect};
 use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
-use sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer, Whitespace};
+use sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer, Whitespace, Word};
 
 use super::resolve::is_unit;
 use crate::source::{Problem, Source, Span};
@@ -13,6 +13,12 @@ use crate::source::{Problem, Source, Span};
 pub const MAX_STATEMENT_BYTES: usize = 2 << 20;
 /// The deepest nesting of parentheses, calls and subqueries.
 pub const MAX_NESTING: usize = 500;
+
+/// Words that other dialects reserve, and that are plain names in Spark.
+const FOREIGN_KEYWORDS: [Keyword; 10] = {
+    use Keyword::*;
+    [CONNECT, EXCLUDE, FORMAT, GLOBAL, PREWHERE, RETURNING, SAMPLE, SETTINGS, START, TOP]
+};
 
 /// sqlparser's dialect for Spark, and the syntax that it lacks.
 #[derive(Debug)]
@@ -156,6 +162,9 @@ fn as_spark_reads(tokens: Vec<TokenWithSpan>) -> Vec<TokenWithSpan> {
                 read.truncate(read.len() - usize::from(raw));
                 Token::SingleQuotedString(if raw { text } else { unescaped(&text) })
             }
+            (_, Token::Word(word)) if FOREIGN_KEYWORDS.contains(&word.keyword) => {
+                Token::Word(Word { keyword: Keyword::NoKeyword, ..word })
+            }
             (_, token) => token,
         };
         read.push(TokenWithSpan { token, span });
@@ -186,10 +195,16 @@ fn mark_functions(tokens: &mut [TokenWithSpan]) {
 
 /// Reads `INTERVAL 1 DAY 2 HOURS` as `INTERVAL '1 DAY 2 HOURS'`.
 fn join_intervals(tokens: &mut [TokenWithSpan]) {
-    let mut words = tokens.iter_mut().map(|token| &mut token.token).filter(|token| !matches!(token, Token::Whitespace(_))).collect_vec();
-    let starts = words.iter().positions(|token| matches!(token, Token::Word(word) if word.keyword == Keyword::INTERVAL));
+    let mut words = tokens
+        .iter_mut()
+        .map(|token| &mut token.token)
+        .filter(|token| !matches!(token, Token::Whitespace(_)))
+        .collect_vec();
+    let starts =
+        words.iter().positions(|token| matches!(token, Token::Word(word) if word.keyword == Keyword::INTERVAL));
     for start in starts.collect_vec() {
-        let is_part = |pair: &&[&mut Token]| matches!(pair, [Token::Number(..), Token::Word(word)] if is_unit(&word.value));
+        let is_part =
+            |pair: &&[&mut Token]| matches!(pair, [Token::Number(..), Token::Word(word)] if is_unit(&word.value));
         let length = 2 * words[start + 1..].chunks(2).take_while(is_part).count();
         if let [first, rest @ ..] = &mut words[start + 1..][..length]
             && length > 2

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use itertools::Itertools;
 
 use super::{QueryFile, Workbench};
-use crate::dsl::program::{Pattern, Step, TermKind};
+use crate::dsl::program::{ANY_EXPRESSION, Pattern, Step, TermKind};
 use crate::dsl::syntax::GuardKind;
 use crate::dsl::{Attempt, Context, Observer, Rule, RuleKind};
 use crate::plan::{Builder, Name, Value};
@@ -57,7 +57,7 @@ impl Observer for Tally {
         let is_near = cx
             .rules
             .roots(&rule.body.pattern)
-            .is_none_or(|roots| roots.iter().any(|root| Some(root.as_str()) == class));
+            .is_none_or(|roots| roots.iter().any(|root| Some(root.as_str()) == class || *root == ANY_EXPRESSION));
         let is_settled = self.has(rule, Event::Fired) && (self.has(rule, Event::Missed) || !can_decline(rule));
         if rule.retired || !is_near || is_settled {
             return;

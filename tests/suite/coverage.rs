@@ -36,6 +36,11 @@ fn of_strategies() {
     assert_none(&uncovered(RuleKind::Strategy, &[with_aqe, without_aqe], &["tests/rules/strategies"]));
 }
 
+#[test]
+fn of_the_optimizer() {
+    assert_none(&uncovered(RuleKind::Optimizer, &[Workbench::built_in().unwrap()], &["tests/rules/optimizer"]));
+}
+
 /// `spark::rewrites` proves each case in a rewrite's own folder. One without such cases must show both in captures.
 #[test]
 fn of_rewrites() {

@@ -12,6 +12,7 @@ mod planning;
 mod random_queries;
 mod search;
 mod spark;
+mod sql;
 mod statistics;
 mod support;
 mod workbench;

@@ -191,5 +191,6 @@ pub fn lambda(body: Expr, variables: impl IntoIterator<Item = Expr>) -> Expr {
 
 /// A call that equals no other, as each `rand()` draws numbers of its own.
 pub fn apart(call: &Expr, variant: u32) -> Expr {
-    call.function().map_or(call.clone(), |function| call.with_kind(Kind::Call(Arc::new(Function { variant, ..function.clone() }))))
+    call.function()
+        .map_or(call.clone(), |function| call.with_kind(Kind::Call(Arc::new(Function { variant, ..function.clone() }))))
 }

@@ -2,7 +2,7 @@
 
 use bigdecimal::{BigDecimal, RoundingMode, Zero};
 use itertools::Itertools;
-use jiff::civil::DateTime;
+use jiff::civil::{Date, DateTime};
 use jiff::{SignedDuration, Span};
 
 use super::Constant::{self, Boolean, Exact, Floating, Moment, Null, Text};
@@ -89,6 +89,10 @@ fn on_numbers(class: &str, args: &[Constant], result: &DataType) -> Option<Const
         ("Floor", [Exact(number)]) => rounded(number, 0, RoundingMode::Floor),
         ("Ceil", [Exact(number)]) => rounded(number, 0, RoundingMode::Ceiling),
         ("Round", [Exact(number), places]) => rounded(number, places.to_i64()?, RoundingMode::HalfUp),
+        ("MakeDate", [year, month, day]) => {
+            let [year, month, day] = [year, month, day].map(Constant::to_i64);
+            Moment(Date::new(year?.try_into().ok()?, month?.try_into().ok()?, day?.try_into().ok()?).ok()?.into())
+        }
         ("Add", [Exact(one), Exact(other)]) => Exact(one + other),
         ("Subtract", [Exact(one), Exact(other)]) => Exact(one - other),
         ("Multiply", [Exact(one), Exact(other)]) => Exact(one * other),
@@ -117,6 +121,14 @@ fn on_text(class: &str, args: &[Constant]) -> Option<Constant> {
         ("StartsWith", [Text(text), Text(part)]) => Boolean(text.starts_with(part.as_str())),
         ("EndsWith", [Text(text), Text(part)]) => Boolean(text.ends_with(part.as_str())),
         ("Contains", [Text(text), Text(part)]) => Boolean(text.contains(part.as_str())),
+        ("StringLPad", [Text(text), length, Text(padding)]) => {
+            let length = usize::from(u8::try_from(length.to_i64()?).ok()?);
+            let padding = padding.chars().cycle().take(length.saturating_sub(text.chars().count()));
+            Text(padding.chain(text.chars()).take(length).collect::<String>().into())
+        }
+        ("StringReplace", [Text(text), Text(old), Text(new)]) if !old.is_empty() && new.len() <= old.len() => {
+            Text(text.replace(old.as_str(), new).into())
+        }
         ("Substring", [Text(text), start, length]) => {
             let (start, length) = (usize::try_from(start.to_i64()?).ok()?, usize::try_from(length.to_i64()?).ok()?);
             Text(text.chars().skip(start.saturating_sub(1)).take(length).collect::<String>().into())

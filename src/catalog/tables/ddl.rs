@@ -106,7 +106,17 @@ impl<'a> Words<'a> {
 
     /// Passes over words up to the next clause that matters.
     fn skip_clause(&mut self) {
-        let ends = ["STORED", "LOCATION", "TBLPROPERTIES", "PARTITIONED", "CLUSTERED", "COMMENT", "AS SELECT", "AS WITH", "AS ("];
+        let ends = [
+            "STORED",
+            "LOCATION",
+            "TBLPROPERTIES",
+            "PARTITIONED",
+            "CLUSTERED",
+            "COMMENT",
+            "AS SELECT",
+            "AS WITH",
+            "AS (",
+        ];
         while !ends.iter().any(|phrase| self.starts_with(phrase)) && self.left.pop().is_some() {}
     }
 

@@ -160,6 +160,9 @@ fn data_file(entry: &Entry, keys: &[Typed], bucketed: bool) -> DataFile {
 }
 
 pub(super) fn open(table: &Table) -> Result<Opened, Problem> {
+    if !table.format.is_empty() && !Table::can_read(&table.format) {
+        return Err(Problem::outside_subset(format!("a table `USING {}`", table.format)));
+    }
     let entries = table.location.as_deref().and_then(list);
     let (columns, key_count) = columns(table, entries.as_deref().unwrap_or_default())?;
     let name = match table.name.to_lowercase() {
@@ -205,26 +208,24 @@ pub(super) fn open(table: &Table) -> Result<Opened, Problem> {
         files,
         ..Relation::default()
     };
-    describe_format(table, &name, if unlisted { "CatalogFileIndex" } else { "InMemoryFileIndex" }, &mut relation)?;
+    describe_format(table, &name, if unlisted { "CatalogFileIndex" } else { "InMemoryFileIndex" }, &mut relation);
     Ok(described(relation, entries.is_some() || table.size.is_some()))
 }
 
-fn describe_format(table: &Table, name: &str, index: &str, relation: &mut Relation) -> Result<(), Problem> {
+fn describe_format(table: &Table, name: &str, index: &str, relation: &mut Relation) {
     let format = if table.format.is_empty() { "parquet" } else { &table.format };
     let details = match FORMATS.iter().find(|(known, ..)| format.eq_ignore_ascii_case(known)) {
         Some((_, prints, columnar)) => {
             relation.columnar = *columnar;
             [("Format", prints.to_string()), ("Location", format!("{index}(1 paths)[...]"))]
         }
-        None if format == "hive" => [
+        None => [
             ("Table", name.split('.').map(|part| format!("`{part}`")).join(".")),
             ("Serde", "org.apache.hadoop.hive.serde2.lazy.LazySimpleSerDe".to_owned()),
         ],
-        None => return Err(Problem::outside_subset(format!("a table `USING {format}`"))),
     };
     relation.format = format.to_lowercase().into();
     relation.details = details.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
-    Ok(())
 }
 
 /// The files that were listed for a relation, for statistics to be gathered from.

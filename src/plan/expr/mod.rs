@@ -129,7 +129,17 @@ impl Expr {
         let flags = args.iter().fold(own, |flags, arg| flags | arg.flags());
         let size = args.iter().fold(1, |size: u32, arg| size.saturating_add(arg.0.size));
         let structure = digest((&kind, &args, &data_type, nullable));
-        Self(Arc::new(Node { kind, args, data_type, nullable, flags, size, handle, structure, meaning: OnceLock::new() }))
+        Self(Arc::new(Node {
+            kind,
+            args,
+            data_type,
+            nullable,
+            flags,
+            size,
+            handle,
+            structure,
+            meaning: OnceLock::new(),
+        }))
     }
 
     pub fn kind(&self) -> &Kind {

@@ -73,7 +73,13 @@ impl Resolver<'_> {
         Ok((Rows { plan: self.generated(&generation, input.plan)?, scope }, generation.columns))
     }
 
-    pub(super) fn generation(self, call: Expr, outer: bool, names: &[ast::Ident], at: &dyn Spanned) -> Resolved<Generation> {
+    pub(super) fn generation(
+        self,
+        call: Expr,
+        outer: bool,
+        names: &[ast::Ident],
+        at: &dyn Spanned,
+    ) -> Resolved<Generation> {
         let DataType::Struct(fields) = call.data_type().clone() else {
             return Err(self.problem(at, "this must make rows of structs"));
         };
@@ -90,6 +96,9 @@ impl Resolver<'_> {
 
     pub(super) fn generated(self, generation: &Generation, child: Plan) -> Resolved<Plan> {
         let (Generation { call, outer, columns }, kept) = (generation, child.output().clone());
-        node!(self, Generate { generator: call.clone(), kept: kept, outer: *outer, generated: &columns[..], child: child })
+        node!(
+            self,
+            Generate { generator: call.clone(), kept: kept, outer: *outer, generated: &columns[..], child: child }
+        )
     }
 }

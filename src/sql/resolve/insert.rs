@@ -19,7 +19,7 @@ struct Target {
 
 impl Resolver<'_> {
     pub(super) fn insert(self, insert: &ast::Insert) -> Resolved<Plan> {
-        let ast::Insert { table, columns, by_name, overwrite, source, partitioned, after_columns, .. } = insert;
+        let ast::Insert { table, columns, by_name, overwrite, source, partitioned, .. } = insert;
         let (ast::TableObject::TableName(name), Some(source)) = (table, source) else {
             return Err(self.unsupported(insert, "this form of INSERT"));
         };
@@ -27,7 +27,7 @@ impl Resolver<'_> {
         let mut target = self.target(&parts(name))?;
         partitioned.iter().flatten().try_for_each(|item| self.fix_partition(&mut target, item))?;
         let query = self.query(source)?;
-        let mut listed = columns.iter().flat_map(parts).chain(after_columns.iter().cloned()).collect_vec();
+        let mut listed = columns.iter().flat_map(parts).collect_vec();
         if *by_name {
             listed = query.output().iter().map(|column| name_of(column).as_str().into()).collect();
         }
@@ -130,7 +130,12 @@ impl Resolver<'_> {
 fn is_foreign(insert: &ast::Insert) -> bool {
     let clauses = [insert.or.is_some(), insert.on.is_some(), insert.returning.is_some(), insert.output.is_some()];
     let more = [insert.overriding.is_some(), insert.insert_alias.is_some(), insert.table_alias.is_some()];
-    insert.ignore || insert.replace_into || insert.priority.is_some() || clauses.contains(&true) || more.contains(&true)
+    insert.ignore
+        || !insert.after_columns.is_empty()
+        || insert.replace_into
+        || insert.priority.is_some()
+        || clauses.contains(&true)
+        || more.contains(&true)
 }
 
 /// Spark's command. Its location and options are left out, since they may hold a credential.

@@ -54,11 +54,15 @@ impl Resolver<'_> {
         self.refuse(
             select,
             [
-                (top.is_some(), "TOP"),
                 (into.is_some(), "SELECT INTO"),
-                (!connect_by.is_empty(), "CONNECT BY"),
                 (matches!(distinct, Some(ast::Distinct::On(_))), "DISTINCT ON"),
-                (foreign || *flavor == ast::SelectFlavor::FromFirstNoSelect, "this form of SELECT"),
+                (
+                    foreign
+                        || top.is_some()
+                        || !connect_by.is_empty()
+                        || *flavor == ast::SelectFlavor::FromFirstNoSelect,
+                    "this form of SELECT",
+                ),
             ],
         )?;
         let distinct = *distinct == Some(ast::Distinct::Distinct);
@@ -104,7 +108,11 @@ impl Resolver<'_> {
         let qualify = qualify.map(|condition| self.lift(&condition, &mut list));
         let having = having.map(|condition| self.lift(&condition, &mut list));
         if let Some(generation) = &mut generation {
-            generation.call = self.lift(&generation.call, &mut list);
+            generation.call = generation.call.map_args(|arg| {
+                let input = (!arg.is_constant()).then(|| self.named(arg, "_gen_input"));
+                list.columns.extend(input.clone());
+                input.map_or_else(|| arg.clone(), |input| input.to_attribute())
+            });
             list.columns.retain(|column| !generation.columns.contains(column));
         }
 

@@ -12,5 +12,5 @@ USING parquet LOCATION 'data/parcels' TBLPROPERTIES ('totalSize' = '400000');
 INSERT INTO parcels SELECT id, id % 900, id % 20, md5(string(id)), id % 90, timestamp_seconds(id) FROM range(0, 9000, 1, 1);
 
 CREATE TABLE scans (parcel BIGINT, gate STRING, depot INT)
-USING parquet PARTITIONED BY (depot) LOCATION 'data/scans' TBLPROPERTIES ('totalSize' = '200000');
+USING csv PARTITIONED BY (depot) LOCATION 'data/scans' TBLPROPERTIES ('totalSize' = '200000');
 INSERT INTO scans SELECT id, md5(string(id)), id % 4 FROM range(0, 5000, 1, 1);

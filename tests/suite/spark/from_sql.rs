@@ -40,9 +40,10 @@ fn an_exported_catalog_plans_as_the_files_do_and_holds_no_secret() {
     assert!(["hunter2", "city 1", "data/"].iter().all(|private| !exported.contains(private)), "{exported}");
 
     sandbox.write("q.sql", "SELECT gate, home.town FROM scans JOIN parcels USING (parcel) JOIN good USING (driver)");
-    let explain = |catalog| sandbox.run(["explain", "q.sql", "--pick", "first", "--format", "spark", "--catalog", catalog]);
+    let explain =
+        |catalog| sandbox.run(["explain", "q.sql", "--pick", "first", "--format", "spark", "--catalog", catalog]);
     assert_eq!(explain("tables.ron").succeeds(), explain("setup.sql").succeeds());
 
-    sandbox.write("q.sql", "SELECT gate FROM parquet.`data/scans` WHERE depot = 1");
-    assert!(sandbox.command("explain q.sql --format spark").succeeds().contains("PartitionFilters: [isnotnull(depot"));
+    sandbox.write("q.sql", "SELECT home.town FROM parquet.`data/drivers` WHERE licences[0] = 'B'");
+    assert!(sandbox.command("explain q.sql --format spark").succeeds().contains("licences:array<string>"));
 }

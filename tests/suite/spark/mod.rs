@@ -3,6 +3,7 @@
 mod commands;
 mod estimates;
 mod extension;
+mod from_sql;
 mod parity;
 mod rewrites;
 mod same_rows;

@@ -21,7 +21,7 @@ fn ddl_with_no_data_plans() {
 #[test]
 fn writes_show_no_location() {
     let plans = [
-        "INSERT OVERWRITE sales.orders PARTITION (day) (id, day) SELECT id, current_date FROM large",
+        "INSERT OVERWRITE sales.orders (id, day) SELECT id, current_date FROM large",
         "INSERT INTO sales.refunds SELECT id, 1 FROM sales.orders",
         "INSERT INTO sales.codes SELECT code, note FROM sales.orders",
     ];

@@ -51,7 +51,8 @@ fn optimized_plans() {
 
 #[test]
 fn the_example_has_a_cheaper_plan_than_sparks() {
-    let listed = plansmith("candidates examples/coastal_fares.sql --catalog examples/catalog.ron --format json".split(' '));
+    let listed =
+        plansmith("candidates examples/coastal_fares.sql --catalog examples/catalog.ron --format json".split(' '));
     let candidates: Vec<serde_json::Value> = serde_json::from_str(&listed.succeeds()).unwrap();
     let sparks = candidates.iter().find(|candidate| candidate["first"] == true).unwrap();
     assert!(candidates[0]["cost"].as_f64().unwrap() < 0.8 * sparks["cost"].as_f64().unwrap());
@@ -74,7 +75,7 @@ fn every_command_that_takes_a_capture_takes_sql() {
         ("why queries/q.sql", "JoinSelection"),
         ("trace queries/q.sql", "JoinSelection"),
         ("splits queries/q.sql", "parcels"),
-        ("pin queries/q.sql --candidate 2", "fingerprint"),
+        ("pin queries/q.sql --candidate 2", "pin q"),
         ("test queries --update", "1"),
     ];
     for (command, expected) in commands {
@@ -83,14 +84,18 @@ fn every_command_that_takes_a_capture_takes_sql() {
     }
     sandbox.command("report queries/q.sql --out page.html").succeeds();
     assert!(sandbox.read("page.html").contains("BroadcastHashJoin"));
-    sandbox.write("merged.sql", format!("SET spark.sql.autoBroadcastJoinThreshold=-1;\n{}", sandbox.read("queries/q.sql")));
+    sandbox.write(
+        "merged.sql",
+        format!("SET spark.sql.autoBroadcastJoinThreshold=-1;\n{}", sandbox.read("queries/q.sql")),
+    );
     assert!(sandbox.command("diff queries/q.sql merged.sql --pick first").stdout.contains("SortMergeJoin"));
 }
 
 #[test]
 fn settings_and_scale_change_the_join() {
     let sandbox = project();
-    sandbox.write("spark-defaults.conf", "# tuning\r\nspark.sql.autoBroadcastJoinThreshold   1k\r\nfs.secret hunter2\r\n");
+    sandbox
+        .write("spark-defaults.conf", "# tuning\r\nspark.sql.autoBroadcastJoinThreshold   1k\r\nfs.secret hunter2\r\n");
     let broadcasts = |flags: &str| {
         let command = format!("explain queries/q.sql --pick first --format spark{flags}");
         sandbox.command(&command).succeeds().contains("BroadcastHashJoin")

@@ -1,0 +1,1 @@
+SELECT parcel FROM parcels OFFSET 0;
