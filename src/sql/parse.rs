@@ -1,6 +1,7 @@
 //! Turns SQL text into sqlparser's syntax tree, reading it as Spark does.
 
 use itertools::Itertools;
+use regex::Regex;
 use sqlparser::ast;
 use sqlparser::dialect::{Dialect, SparkSqlDialect};
 use sqlparser::keywords::Keyword;
@@ -19,6 +20,17 @@ const FOREIGN_KEYWORDS: [Keyword; 10] = {
     use Keyword::*;
     [CONNECT, EXCLUDE, FORMAT, GLOBAL, PREWHERE, RETURNING, SAMPLE, SETTINGS, START, TOP]
 };
+
+/// Spark's syntax that the parser fails on, and the sign of each in a statement's text.
+const UNREAD: [(&str, &str); 7] = [
+    (r"\bTRANSFORM\s*\(.*\bUSING\s+['\x22]", "SELECT TRANSFORM"),
+    (r"\bOVERWRITE\s+(LOCAL\s+)?DIRECTORY\b", "INSERT OVERWRITE DIRECTORY"),
+    (r"\bREPLACE\s+WHERE\b", "INSERT with REPLACE WHERE"),
+    (r"\bPARTITION\s*\([^)]*\)\s*\(\s*\w+\s*[,)]", "a list of columns after PARTITION"),
+    (r"^FROM\b.*\bINSERT\b", "FROM before INSERT"),
+    (r"\b(VERSION|TIMESTAMP|SYSTEM_TIME)\s+AS\s+OF\b", "time travel"),
+    (r"\$\{|\{\{", "a variable to substitute"),
+];
 
 /// sqlparser's dialect for Spark, and the syntax that it lacks.
 #[derive(Debug)]
@@ -140,6 +152,10 @@ fn syntax_error(text: &Span, message: &str) -> Problem {
         Some((cause, place(text, at, at)))
     });
     let (cause, at) = located.unwrap_or((message, text.source.span(text.range.end..text.range.end)));
+    let shows = |pattern: &str| Regex::new(&format!("(?is){pattern}")).is_ok_and(|sign| sign.is_match(text.text()));
+    if let Some((_, construct)) = UNREAD.iter().find(|(pattern, _)| shows(pattern)) {
+        return Problem::outside_subset(construct).located(&at);
+    }
     let cause = cause
         .replace("Expected: ", "expected ")
         .replace("found: ", "found ")

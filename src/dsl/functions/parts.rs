@@ -137,7 +137,7 @@ functions!(
         node.walk().filter_map(Plan::relation).any(|table| table.columns.last().is_some_and(|column| column.partition))
     }
 
-    /// The fields that `exprs` read of those struct columns that they never read whole.
+    /// The fields that `exprs` read of those struct columns that they read only in part.
     fn sole_fields(_: &Context, exprs: &[Expr]) -> Exprs {
         let (mut fields, mut whole) = (Vec::new(), Vec::new());
         let mut pending = exprs.iter().rev().collect_vec();
@@ -149,8 +149,11 @@ functions!(
             }
         }
         let whole = AttributeSet::of(whole);
-        let sole = fields.into_iter().filter(|(root, _)| !whole.holds(root)).map(|(_, field)| field);
-        sole.unique_by(|field| field.meaning()).cloned().collect()
+        let fields = fields.into_iter().unique_by(|(_, field)| field.meaning()).collect_vec();
+        let leaves = |value: &Expr| Expr::field_count(std::slice::from_ref(value));
+        let read = fields.iter().map(|(root, field)| (root.id(), leaves(field))).into_grouping_map().sum();
+        let is_partly_read = |root: &Expr| !whole.holds(root) && read[&root.id()] < leaves(root);
+        fields.iter().filter(|(root, _)| is_partly_read(root)).map(|(_, field)| (*field).clone()).collect()
     }
 
     /// The name of the field that an expression such as `a.b.c` reads.

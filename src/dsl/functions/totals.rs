@@ -12,7 +12,7 @@ use crate::plan::{Expr, ExprId, Plan, digest};
 
 functions!(
     /// The sets of aggregates without keys, in a plan and its scalar subqueries, that read the same rows. One that
-    /// filters its input is in the set of one that reads all of it.
+    /// filters its input is in the set of one that reads all of it, if that comes earlier or this is the first filter.
     fn totals_of_same_rows(cx: &Context, plan: &Plan) -> Vec<Vec<Plan>> {
         let is_total = |node: &Plan| node.is("Aggregate") && node.exprs("keys").is_empty();
         let can_merge = |node: &&Plan| is_total(node) && !node.flags().contains(Flags::NONDETERMINISTIC);
@@ -23,9 +23,14 @@ functions!(
         let rows_of = |input: &Plan| rows(cx, input, &mut HashMap::default());
         let read = totals.iter().map(|total| rows_of(&total.children()[0])).collect_vec();
         let mut sets: IndexMap<u64, Vec<Plan>> = IndexMap::new();
-        for (total, own) in totals.iter().zip(&read) {
+        let mut first_filters = HashMap::default();
+        for (position, (total, own)) in totals.iter().zip(&read).enumerate() {
             let unfiltered = total.walk().skip(1).find(|node| !node.is("Project") && !node.is("Filter"));
-            let whole = unfiltered.map(rows_of).filter(|whole| read.contains(whole));
+            let mut can_join = |whole: &u64| {
+                let is_first = first_filters.entry(*whole).or_insert(*own) == own;
+                read[..if is_first { read.len() } else { position }].contains(whole)
+            };
+            let whole = unfiltered.map(rows_of).filter(|whole| can_join(whole));
             sets.entry(whole.unwrap_or(*own)).or_default().push((*total).clone());
         }
         sets.into_values().filter(|set| set.len() > 1).collect()

@@ -116,7 +116,7 @@ impl Resolver<'_> {
         for (row, at) in rows {
             if row.len() != types.len() {
                 return Err(
-                    self.problem(*at, format!("this has {} columns, where {} are needed", row.len(), types.len()))
+                    self.problem(*at, format!("the number of columns here must be {}, not {}", types.len(), row.len()))
                 );
             }
             for (so_far, next) in types.iter_mut().zip(row.iter().map(Expr::data_type)) {

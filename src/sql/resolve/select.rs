@@ -8,7 +8,7 @@ use super::generate::Generation;
 use super::grouping::{Grouping, aggregates, is_aggregate};
 use super::literal::ordinal;
 use super::scope::{Names, Rows};
-use super::window::has_window;
+use super::window::{has_window, is_rank};
 use super::{At, Resolved, Resolver, dotted, name_of, node, parts};
 use crate::catalog::functions::{self, build};
 use crate::plan::{AttributeSet, Builder, DataType, Expr, Name, Plan};
@@ -104,6 +104,9 @@ impl Resolver<'_> {
         let carried = list.columns.iter().map(Expr::to_attribute).collect_vec();
         if distinct && carried.len() > output.len() {
             return Err(self.problem(select, "with DISTINCT, rows can be ordered only by what is selected"));
+        }
+        if let Some(condition) = qualify.as_ref().filter(|_| grouping.is_none()) {
+            self.lift_all(&written_columns(condition), &mut list);
         }
         let qualify = qualify.map(|condition| self.lift(&condition, &mut list));
         let having = having.map(|condition| self.lift(&condition, &mut list));
@@ -324,6 +327,15 @@ impl Resolver<'_> {
                 Some(column.to_attribute())
             })
         })
+    }
+}
+
+/// The columns that an expression names, in the order written. A rank's arguments are only copies of its order.
+fn written_columns(expr: &Expr) -> Vec<Expr> {
+    match expr.class() {
+        "Attribute" => vec![expr.clone()],
+        _ if is_rank(expr) => Vec::new(),
+        _ => expr.args().iter().flat_map(written_columns).collect(),
     }
 }
 

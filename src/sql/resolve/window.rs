@@ -15,6 +15,10 @@ pub(super) fn has_window(expr: &Expr) -> bool {
     expr.walk().any(|part| part.class() == "WindowExpression")
 }
 
+pub(super) fn is_rank(function: &Expr) -> bool {
+    matches!(function.class(), "Rank" | "DenseRank" | "PercentRank")
+}
+
 impl Resolver<'_> {
     pub(super) fn over(self, function: Expr, window: &WindowType, names: Names, at: &dyn Spanned) -> Resolved<Expr> {
         let ast::WindowSpec { window_name, partition_by, order_by, window_frame } = self.definition(window, names)?;
@@ -23,9 +27,8 @@ impl Resolver<'_> {
         if order.is_empty() && functions::family(&function) == Some(Family::Window) {
             return Err(self.problem(at, "this function's window needs an ORDER BY"));
         }
-        let ranks = matches!(function.class(), "Rank" | "DenseRank" | "PercentRank");
-        let ranked =
-            ranks.then(|| functions::call(function.class(), order.iter().map(|key| key.operand().clone()).collect()));
+        let ranked = is_rank(&function)
+            .then(|| functions::call(function.class(), order.iter().map(|key| key.operand().clone()).collect()));
         let function = ranked.flatten().unwrap_or(function);
         if function.args().iter().chain(&partition).chain(&order).any(has_window) {
             return Err(self.problem(at, "a window function cannot hold another"));

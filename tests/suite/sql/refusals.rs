@@ -14,7 +14,7 @@ fn mistakes_have_a_place_and_a_suggestion() {
     let queries = [
         "SELECT name,\n       ratting\nFROM drivers",
         "SELECT * FROM parcel",
-        "SELECT driver.name FROM drivers",
+        "SELECT driverz.name FROM drivers",
         "SELECT home.twon FROM drivers",
         "SELECT uper(name) FROM drivers",
         "SELECT depot FROM drivers, depots",
@@ -48,6 +48,8 @@ fn constructs_outside_the_subset_are_named() {
         "SELECT * FROM depots d WHERE EXISTS (SELECT 1 FROM drivers WHERE depot = d.depot UNION ALL SELECT 1)",
         "SELECT TRANSFORM (name) USING 'cat' FROM drivers",
         "INSERT OVERWRITE DIRECTORY 'out' USING csv SELECT name FROM drivers",
+        "SELECT * FROM drivers VERSION AS OF 3",
+        "SELECT * FROM drivers WHERE depot = ${depot}",
         "SET spark.sql.cbo.enabled=true; SET spark.sql.cbo.joinReorder.enabled=true; SELECT 1",
     ];
     let messages = refusals(queries);

@@ -1,1 +1,1 @@
-SELECT home.town, city FROM drivers r JOIN depots d ON r.home.zip = d.depot;
+SELECT home.town, city FROM drivers r JOIN depots d ON r.depot = d.depot;
