@@ -128,6 +128,7 @@ private final class ReplayExpressions(replay: Replay, functions: JsonNode) {
     case zoned: TimeZoneAwareExpression if zoned.timeZoneId.isEmpty =>
       typed(zoned.withTimeZone(SQLConf.get.sessionLocalTimeZone), expected)
     case _: WindowFrame | _: WindowSpecDefinition | _: SpecialFrameBoundary => built
+    case _: Generator if built.checkInputDataTypes().isSuccess => built
     case _ if built.checkInputDataTypes().isSuccess && DataType.equalsIgnoreNullability(built.dataType, expected) =>
       built
     case _ => throw new PlansmithException(s"the new ${built.nodeName} is not a well-typed ${expected.simpleString}")

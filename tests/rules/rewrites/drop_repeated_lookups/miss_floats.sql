@@ -1,1 +1,1 @@
-SELECT id FROM small s WHERE EXISTS (SELECT 1 FROM large l WHERE l.k = s.k AND l.f < s.f);
+SELECT id FROM small o WHERE EXISTS (SELECT 1 FROM large l WHERE l.k = o.k AND l.f < o.f);
