@@ -7,6 +7,7 @@ import org.apache.spark.sql.catalyst.analysis.UpdateAttributeNullability
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.QueryPlan
 import org.apache.spark.sql.catalyst.plans.logical._
+import org.apache.spark.sql.catalyst.plans.physical.SinglePartition
 import org.apache.spark.sql.catalyst.trees.TreePattern.PLAN_EXPRESSION
 import org.apache.spark.sql.classic.SparkSession
 import org.apache.spark.sql.execution.PlanLater
@@ -63,6 +64,7 @@ final class Replay(val query: CapturedQuery, answer: JsonNode) {
       case "Captured" => captured(node("original"), node("children"), node("subqueries"))
       case "Chosen" => Chosen.mark(child, node("step"), node("pinned"))
       case "Planned" => planned(node)
+      case "Shuffled" if node[String]("layout") == "Coalesced" => Shuffled(SinglePartition, child, moves = false)
       case "Shuffled" => Shuffled(node.partitioning(child.output), child)
       case "Split" => withSplitSize(node("child"), node[Double]("bytes").toLong)
       case "Estimated" =>
@@ -131,7 +133,6 @@ final class Replay(val query: CapturedQuery, answer: JsonNode) {
     val files = leaf.relation.asInstanceOf[HadoopFsRelation]
     val session = sessionsBySplit.getOrElseUpdate(bytes, Internals.cloneSession(query.session))
     session.sessionState.conf.setConf(SQLConf.FILES_MAX_PARTITION_BYTES, bytes)
-    session.sessionState.conf.setConfString(SQLConf.FILES_MIN_PARTITION_NUM.key, "1")
     leaf.copy(relation = files.copy(options = files.options + ("plansmith.splitBytes" -> bytes.toString))(session))
   }
 

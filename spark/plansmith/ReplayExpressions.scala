@@ -22,7 +22,6 @@ private final class ReplayExpressions(replay: Replay, functions: JsonNode) {
   /** Spark's id for each of the planner's. One that the planner made up gets a new id. */
   private lazy val ids: mutable.Map[Long, ExprId] = mutable.Map.from(captured.collect {
     case named: NamedExpression => named.exprId
-    case aggregate: AggregateExpression => aggregate.resultId
     case subquery: SubqueryExpression => subquery.exprId
     case InSubquery(_, list) => list.exprId
   }.map(id => id.id -> id))
@@ -53,9 +52,9 @@ private final class ReplayExpressions(replay: Replay, functions: JsonNode) {
       SortOrder(one(order.get("operand")), direction, nulls, Nil)
     case Tagged("Aggregate", call) =>
       val (function, filter) = (replay[AggregateFunction](call.get("call")), call.get("filter").unlessNull.map(one))
-      // A function object owns its buffer's columns, so calls that differ only in a filter must not share one.
+      // A function object owns its buffer's columns, and a call its result. Two calls made from one must share neither.
       val own = Copy[Expression](function, function.children).asInstanceOf[AggregateFunction]
-      AggregateExpression(own, Complete, call.get("distinct").asBoolean, filter, id(call.get("result")))
+      AggregateExpression(own, Complete, call.get("distinct").asBoolean, filter, NamedExpression.newExprId)
     case Tagged("Subquery", parts) => subquery(parts, replay.plan(parts.get("plan")))
     case Tagged("Call", parts) =>
       val (function, arguments) = (functions.get(parts.get(0).asInt), all(parts.get(1)))

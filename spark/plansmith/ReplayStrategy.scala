@@ -6,7 +6,7 @@ import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, JoinSelectionHelper}
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.catalyst.plans.physical.{Partitioning, SinglePartition}
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
-import org.apache.spark.sql.execution.{ProjectExec, SparkPlan, SparkStrategy}
+import org.apache.spark.sql.execution.{CoalesceExec, ProjectExec, SparkPlan, SparkStrategy}
 import org.apache.spark.sql.execution.adaptive.{BroadcastQueryStageExec, LogicalQueryStage}
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec
 import org.apache.spark.sql.internal.SQLConf
@@ -66,8 +66,12 @@ final case class Planned(step: Node, output: Seq[Attribute], size: BigInt, child
   override protected def withNewChildrenInternal(inputs: IndexedSeq[LogicalPlan]): Planned = copy(children = inputs)
 }
 
-/** A shuffle that a rule placed. Unlike a user's repartition, AQE may coalesce and split it. */
-final case class Shuffled(partitioning: Partitioning, child: LogicalPlan) extends UnaryNode {
+/**
+ * A shuffle that a rule placed. Unlike a user's repartition, AQE may coalesce and split it.
+ *
+ * @param moves false if one task is to read the child's partitions where they are
+ */
+final case class Shuffled(partitioning: Partitioning, child: LogicalPlan, moves: Boolean = true) extends UnaryNode {
   override def output: Seq[Attribute] = child.output
   override def maxRows: Option[Long] = child.maxRows
 
@@ -83,7 +87,8 @@ final case class Shuffled(partitioning: Partitioning, child: LogicalPlan) extend
 /** Builds the chosen operators, on the first planning and each time that AQE plans again. Spark does the rest. */
 final class ReplayStrategy(session: SparkSession) extends SparkStrategy {
   override def apply(plan: LogicalPlan): Seq[SparkPlan] = plan match {
-    case Shuffled(partitioning, child) => Seq(ShuffleExchangeExec(partitioning, planLater(child)))
+    case Shuffled(_, child, false) => Seq(CoalesceExec(1, planLater(child)))
+    case Shuffled(partitioning, child, _) => Seq(ShuffleExchangeExec(partitioning, planLater(child)))
     case planned: Planned => Seq(Steps.build(planned.step, planned.children.map(input)))
     case Chosen(step) => Contained(Seq.empty[SparkPlan]) {
       if (plan.isInstanceOf[Aggregate]) session.sessionState.planner.Aggregation(plan).map(Steps.reshape(_, step))
@@ -92,9 +97,9 @@ final class ReplayStrategy(session: SparkSession) extends SparkStrategy {
     case _ => Nil
   }
 
-  /** Spark resets the partition count of a shuffle directly under a join, but not through a projection. */
+  /** Spark resets a low partition count directly under a join, but not through a projection, which also hides skew. */
   private def input(child: LogicalPlan): SparkPlan = child match {
-    case _: Shuffled =>
+    case Shuffled(partitioning, _, true) if partitioning.numPartitions != SQLConf.get.numShufflePartitions =>
       val shield = ProjectExec(child.output, planLater(child))
       shield.setLogicalLink(Project(child.output, child))
       shield

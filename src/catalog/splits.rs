@@ -47,7 +47,7 @@ pub struct Scan<'a> {
     pub by_bucket: bool,
     /// The buckets that are left after pruning.
     pub buckets: Option<Vec<u32>>,
-    /// A size that a rule has put in place of Spark's formula.
+    /// A size that a rule has put in place of `spark.sql.files.maxPartitionBytes`.
     pub split_bytes: Option<u64>,
 }
 
@@ -75,9 +75,15 @@ impl Scan<'_> {
 }
 
 /// The tasks of a scan that ignores buckets. A table whose files are unknown gets the default parallelism.
-pub fn task_count(relation: &Relation, settings: &Settings) -> usize {
-    let scan = Scan { relation, by_bucket: false, buckets: None, split_bytes: None };
+pub fn task_count(relation: &Relation, split_bytes: Option<u64>, settings: &Settings) -> usize {
+    let scan = Scan { relation, by_bucket: false, buckets: None, split_bytes };
     if relation.files.is_empty() { parallelism(settings) } else { scan.splits(settings).tasks.len() }
+}
+
+/// The bytes that Spark shares out among a scan's tasks: those of the files, and a cost for opening each.
+pub fn packed_bytes(relation: &Relation, settings: &Settings) -> u64 {
+    total(&relation.files)
+        .saturating_add((settings.number(OPEN_COST) as u64).saturating_mul(relation.files.len() as u64))
 }
 
 fn parallelism(settings: &Settings) -> usize {
@@ -93,9 +99,9 @@ fn packed(scan: &Scan, settings: &Settings) -> Splits {
     let relation = scan.relation;
     let (open_cost, bytes) = (settings.number(OPEN_COST) as u64, total(&relation.files));
     let with_open_costs = |bytes: u64, count: usize| bytes.saturating_add(open_cost.saturating_mul(count as u64));
-    let per_core = with_open_costs(bytes, relation.files.len()) / parallelism(settings) as u64;
+    let per_core = packed_bytes(relation, settings) / parallelism(settings) as u64;
     let split_bytes =
-        scan.split_bytes.unwrap_or(per_core.max(open_cost).min(settings.number(MAX_PARTITION_BYTES) as u64));
+        per_core.max(open_cost).min(scan.split_bytes.unwrap_or(settings.number(MAX_PARTITION_BYTES) as u64));
     let size = split_bytes.max(bytes / MOST_PIECES).max(1);
     let cut = |file: &DataFile| {
         let (whole, rest) = if relation.splittable { (file.bytes / size, file.bytes % size) } else { (0, file.bytes) };

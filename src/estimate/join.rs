@@ -18,6 +18,9 @@ const LEAST_UNMATCHED: f64 = 0.25;
 /// Counts that differ by less than this factor are the same, but for sampling error.
 const NEARLY: f64 = 1.15;
 
+/// The unique keys that are kept for a join. They would multiply along a chain of joins.
+const MOST_UNIQUE_KEYS: usize = 8;
+
 const FAR_THINNED: f64 = 0.05;
 
 /// A pair of keys, and their values in the rows that match.
@@ -240,5 +243,22 @@ fn proven(
     };
     let ours = left.unique.iter().filter(|_| left_once && matches!(join_type, Inner | Cross | LeftOuter));
     let theirs = right.unique.iter().filter(|_| right_once && matches!(join_type, Inner | Cross | RightOuter));
-    (Some(max_rows).filter(|rows| *rows < f64::MAX.sqrt()), ours.chain(theirs).cloned().collect())
+    let mut unique: Vec<_> = ours.chain(theirs).cloned().collect();
+    if join_type == Inner {
+        let (left_keys, right_keys) = (keys.iter().map(|pair| &pair.left), keys.iter().map(|pair| &pair.right));
+        unique.extend(left_once.then(|| through_lookup(left, left_keys, right)).into_iter().flatten());
+        unique.extend(right_once.then(|| through_lookup(right, right_keys, left)).into_iter().flatten());
+    }
+    unique.truncate(MOST_UNIQUE_KEYS);
+    (Some(max_rows).filter(|rows| *rows < f64::MAX.sqrt()), unique)
+}
+
+/// In an inner join, any unique key of the table that is looked up decides the columns that it was looked up by.
+fn through_lookup<'e>(side: &Estimate, by: impl Iterator<Item = &'e Expr>, table: &Estimate) -> Vec<AttributeSet> {
+    let decided = AttributeSet::of(by.filter(|key| key.data_type().is_integral()));
+    let own = side.unique.iter().filter(|key| key.intersects(&decided));
+    let swap = |(own, other): (&AttributeSet, &AttributeSet)| {
+        own.iter().filter(|id| !decided.contains(*id)).chain(other.iter()).collect()
+    };
+    itertools::iproduct!(own, &table.unique).map(swap).collect()
 }

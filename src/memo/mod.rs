@@ -21,6 +21,8 @@ pub struct Memo<'r> {
     logical: Vec<Plan>,
     candidates: Vec<Rc<Candidate<'r>>>,
     classes: HashMap<u64, Id>,
+    /// The keys of the logical plans that a sure gain has replaced.
+    pub outdated: HashSet<u64>,
 }
 
 impl<'r> Memo<'r> {

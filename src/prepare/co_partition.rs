@@ -77,7 +77,8 @@ pub fn co_partition(cx: &Context, children: &mut [Plan], requirements: &[Require
 
 fn is_one_small_partition(cx: &Context, plan: &Plan) -> bool {
     let is_small = |logical| cx.spark.size(logical) <= cx.settings.number("spark.sql.maxSinglePartitionBytes");
-    cx.partitioning(plan) == Partitioning::Single && plan.origin().link.as_ref().is_none_or(is_small)
+    plan.is("OneTask")
+        || cx.partitioning(plan) == Partitioning::Single && plan.origin().link.as_ref().is_none_or(is_small)
 }
 
 /// An input that needs no shuffle leads if it can, and then the one with the most partitions.

@@ -38,13 +38,19 @@ impl<'s, 'c> Explorer<'s, 'c> {
 
     pub fn explore(&mut self, root: &Plan) -> Result<(), Problem> {
         let class = self.memo.borrow_mut().insert(root);
-        let mut outdated = improve::improve(self.cx, &mut self.memo.borrow_mut(), root)?;
+        // Rewrites of the whole query look for copies of a plan, which are most alike before anything has changed them.
+        rewrites(self.cx, root).filter(|_| !self.cx.is_sealed(root)).try_for_each(|rule| self.apply(rule, root))?;
+        let forms = self.memo.borrow().members(class);
+        let mut outdated = improve::improve(self.cx, &mut self.memo.borrow_mut(), &forms)?;
         // A pin may date from a time when the query could not be improved.
         outdated.retain(|_| self.unlimited.is_empty());
+        self.memo.borrow_mut().outdated.extend(&outdated);
         let budget = self.memo.borrow().logical_nodes() + NODE_BUDGET + NODES_PER_ORIGINAL * root.walk().count();
         for _ in 0..ROUNDS {
             let (before, nodes) = (self.results.len(), self.memo.borrow().reachable(class));
-            for node in nodes.iter().filter(|node| !self.cx.is_sealed(node) && !outdated.contains(&node.key())) {
+            let is_open =
+                |node: &&Plan| !(node.is("ReturnAnswer") || self.cx.is_sealed(node) || outdated.contains(&node.key()));
+            for node in nodes.iter().filter(is_open) {
                 for rule in rewrites(self.cx, node).filter(|rule| !rule.has_preference()) {
                     if self.memo.borrow().logical_nodes() < budget {
                         self.apply(rule, node)?;

@@ -52,6 +52,8 @@ pub struct Extractor<'s, 'c> {
     /// Winners kept for each layout.
     keep: usize,
     exhaustive: bool,
+    /// Whether to leave out the logical plans that a sure gain has replaced.
+    skips_outdated: bool,
     has_forbids: bool,
     /// Cheapest first. A class that is being worked on has none yet, which cuts cycles.
     layouts: HashMap<ClassId, Rc<[Layout<'c>]>>,
@@ -60,7 +62,16 @@ pub struct Extractor<'s, 'c> {
 impl<'s, 'c> Extractor<'s, 'c> {
     pub fn new(cx: &'c Context, memo: &'s RefCell<Memo<'c>>, seals: &'s Seals<'c>, query: &Plan, keep: usize) -> Self {
         let exhaustive = query.walk().nth(SMALL_QUERY).is_none();
-        Self { cx, memo, seals, keep, exhaustive, has_forbids: cx.rules.has_forbids(), layouts: HashMap::default() }
+        Self {
+            cx,
+            memo,
+            seals,
+            keep,
+            exhaustive,
+            skips_outdated: !exhaustive,
+            has_forbids: cx.rules.has_forbids(),
+            layouts: HashMap::default(),
+        }
     }
 
     /// The cheapest ways to compute a query, in order. Ties go to the candidate that entered the memo first.
@@ -68,14 +79,29 @@ impl<'s, 'c> Extractor<'s, 'c> {
     /// A rewrite of the whole query has winners of its own, since what it saves by reuse shows only in a whole plan.
     pub fn winners(&mut self, query: &Plan) -> Vec<Rc<Winner<'c>>> {
         let class = self.memo.borrow_mut().insert(query);
-        let candidates = implement::candidates(self.cx, self.memo, self.seals, class, Ask::Permitted).into_iter();
+        let candidates = self.candidates(class).into_iter();
         let (plain, rewritten) = candidates.partition(|candidate| candidate.logical.origin().rule.is_none());
         let by_cost = |one: &Rc<Winner>, other: &Rc<Winner>| one.cost.total_cmp(&other.cost);
         let best = |candidates| {
             let layouts = self.cheapest_layouts(query, candidates);
             layouts.into_iter().flat_map(|layout| layout.winners).sorted_by(by_cost).take(self.keep)
         };
-        [plain, rewritten].into_iter().flat_map(best).sorted_by(by_cost).collect()
+        let winners = [plain, rewritten].into_iter().flat_map(best).sorted_by(by_cost).collect_vec();
+        // The improved query may need a plan that is beyond the limits, which only the original's nodes are allowed.
+        if winners.is_empty() && std::mem::take(&mut self.skips_outdated) {
+            self.layouts.clear();
+            return self.winners(query);
+        }
+        winners
+    }
+
+    fn candidates(&self, class: ClassId) -> Vec<Rc<Candidate<'c>>> {
+        let mut members = self.memo.borrow().members(class);
+        let is_current = |member: &Plan| !self.memo.borrow().outdated.contains(&member.key());
+        if self.skips_outdated && members.iter().any(is_current) {
+            members.retain(is_current);
+        }
+        implement::candidates(self.cx, self.memo, self.seals, &members, Ask::Permitted)
     }
 
     fn layouts(&mut self, plan: &Plan) -> Rc<[Layout<'c>]> {
@@ -84,7 +110,7 @@ impl<'s, 'c> Extractor<'s, 'c> {
             return known.clone();
         }
         self.layouts.insert(class, Rc::default());
-        let candidates = implement::candidates(self.cx, self.memo, self.seals, class, Ask::Permitted);
+        let candidates = self.candidates(class);
         let mut found = self.cheapest_layouts(plan, candidates);
         // Every reader of a shared plan must get the same one.
         found.truncate(if plan.is("Shared") { 1 } else { usize::MAX });

@@ -9,23 +9,21 @@ use super::first::precedence;
 use super::seal::Seals;
 use super::{explore, no_plan};
 use crate::dsl::{Ask, Context, Rule, RuleKind};
-use crate::memo::{Candidate, ClassId, Memo};
+use crate::memo::{Candidate, Memo};
 use crate::plan::{Builder, Origin, Plan};
 
-/// The candidates that cost may choose among. Those that `first` took count, whatever their limits.
+/// The candidates that cost may choose among for some of a class's `members`. Those that `first` took count, whatever their limits.
 pub fn candidates<'c>(
     cx: &'c Context,
     memo: &RefCell<Memo<'c>>,
     seals: &Seals<'c>,
-    class: ClassId,
+    members: &[Plan],
     ask: Ask,
 ) -> Vec<Rc<Candidate<'c>>> {
-    let members = memo.borrow().members(class);
     if let Some(seal) = members.iter().find_map(|member| seals.nodes.get(&member.key())) {
         return vec![seal.candidate.clone()];
     }
-    let taken =
-        memo.borrow().candidates(class).into_iter().filter(|candidate| seals.taken.contains(&candidate.fragment.key()));
+    let taken = members.iter().filter_map(|member| seals.taken.get(&member.key())).cloned();
     let offered = taken.chain(members.iter().flat_map(|member| ask_strategies(cx, member, ask)).map(Rc::new));
     let mut found = offered.unique_by(|candidate| candidate.fragment.key()).collect_vec();
     let forcing =

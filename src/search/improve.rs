@@ -12,14 +12,15 @@ use crate::source::Problem;
 /// The rewrites that may be applied for each node of the query. It stops rules that undo each other.
 const STEPS_PER_NODE: usize = 4;
 
-/// Adds the improved query to the memo, and gives the keys of the nodes that are no longer part of it.
-pub fn improve(cx: &Context, memo: &mut Memo, root: &Plan) -> Result<HashSet<u64>, Problem> {
-    note_repeats(cx, root);
-    let mut improver = Improver { cx, done: HashMap::default(), steps_left: STEPS_PER_NODE * root.walk().count() };
+/// Adds the improved forms of a query to the memo, and gives the keys of the nodes that are part of none.
+pub fn improve(cx: &Context, memo: &mut Memo, forms: &[Plan]) -> Result<HashSet<u64>, Problem> {
+    forms.iter().for_each(|form| note_repeats(cx, form));
+    let nodes = || forms.iter().flat_map(Plan::walk);
+    let mut improver = Improver { cx, done: HashMap::default(), steps_left: STEPS_PER_NODE * nodes().count() };
     let (mut outdated, mut current) = (HashSet::default(), HashSet::default());
     // A sealed node must keep its key, so each stretch of the query between such nodes is improved apart.
-    let beneath_seals = root.walk().filter(|node| cx.is_sealed(node)).flat_map(Plan::children);
-    for top in [root].into_iter().chain(beneath_seals) {
+    let beneath_seals = nodes().filter(|node| cx.is_sealed(node)).flat_map(Plan::children);
+    for top in forms.iter().chain(beneath_seals) {
         let improved = improver.improved(top)?;
         if improved != *top {
             memo.equate(top, &improved);
@@ -59,6 +60,10 @@ impl Improver<'_> {
             self.steps_left -= 1;
             let result = conform(cx, rule, &node, &result)?;
             credit(cx, rule, &result, |known| self.done.contains_key(&known.key()) || cx.is_sealed(known));
+            if node.is("Filter") {
+                // The sample measured the condition as it was written.
+                cx.estimator.adopt(&result, &node);
+            }
             node = self.improved(&result)?;
         }
         self.done.extend([(plan.key(), node.clone()), (node.key(), node.clone())]);

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::{Choice, Planned};
 use crate::dsl::Context;
@@ -20,8 +20,8 @@ pub struct Seal<'c> {
 pub struct Seals<'c> {
     /// By the logical node's key.
     pub nodes: HashMap<u64, Seal<'c>>,
-    /// The keys of all the fragments that `first` took, sealed or not. No `limit` applies to them.
-    pub taken: HashSet<u64>,
+    /// All that `first` took, sealed or not, by the logical node's key. No `limit` applies to them.
+    pub taken: HashMap<u64, Rc<Candidate<'c>>>,
 }
 
 /// What an operator above can tell about how a plan's rows were computed.
@@ -55,7 +55,7 @@ struct Sealer<'c> {
 impl<'c> Sealer<'c> {
     fn visit(&mut self, choice: &Choice<'c>, from_above: Observed) {
         let candidate = &choice.candidate;
-        self.seals.taken.insert(candidate.fragment.key());
+        self.seals.taken.insert(candidate.logical.key(), candidate.clone());
         let cx = self.cx;
         let says = |test: &str| candidate.covered().any(|node| cx.call(test, [node.clone().into()]).is_true());
         let own = match (says("observes_order"), says("observes_layout")) {

@@ -12,7 +12,7 @@ use super::storage::{File, Storage, attempt};
 use super::usage::Usage;
 use super::{condition_digest, distinct, evaluate, stable_digest};
 use crate::plan::relation::{ColumnStatistics, Gathered, Slice};
-use crate::plan::{Expr, Plan, Relation};
+use crate::plan::{DataType, Expr, Plan, Relation};
 
 /// A column whose row groups span less of its range than this is clustered, so a few of them mislead.
 const FAIR_SPREAD: f64 = 0.5;
@@ -239,7 +239,7 @@ fn with_sample(footers: Gathered, sample: &Sample, sampled: &Sampled, attribute:
     let ascending = cells.values.len() > 1 && cells.present().is_sorted();
     let seen = distinct::scaled(&[cells], &(0..sample.rows()).collect_vec(), sample.fraction());
     let data_type = attribute.data_type();
-    let is_whole_number = data_type.is_integral() || *data_type == crate::plan::DataType::Date;
+    let is_whole_number = data_type.is_integral() || *data_type == DataType::Date;
     let whole_range = footers.values.range.filter(|_| is_whole_number);
     let missed = if whole { 0.0 } else { distinct::by_layout(sample, sampled, whole_range, ascending) };
     let most = whole_range.map_or(f64::MAX, |(low, high)| high - low + 1.0).min(table_rows - nulls);
@@ -248,7 +248,10 @@ fn with_sample(footers: Gathered, sample: &Sample, sampled: &Sampled, attribute:
     let gathered = Gathered {
         values: ColumnStatistics { distinct: Some(distinct), nulls: Some(nulls), range, width },
         proven: footers.proven && range == footers.values.range,
-        unique: whole && is_whole_number && distinct == table_rows,
+        unique: whole
+            && (is_whole_number || *data_type == DataType::String)
+            && nulls == 0.0
+            && cells.values.len() as f64 == table_rows,
         ascending,
         ..footers
     };

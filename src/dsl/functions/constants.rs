@@ -9,7 +9,7 @@ use crate::catalog::functions::{as_of_now, build, evaluate};
 use crate::estimate::constraints;
 use crate::plan::expr::Flags;
 use crate::plan::relation::DataFile;
-use crate::plan::{Builder, Expr, Exprs, Plan, Relation, Value, digest};
+use crate::plan::{Builder, DataType, Expr, Exprs, Plan, Relation, Value, digest};
 
 functions!(
     /// An expression's value as a literal, if it can be worked out while planning.
@@ -54,6 +54,15 @@ functions!(
     fn like_pieces(_: &Context, pattern: &Expr) -> Vec<String> {
         let plain = pattern.literal_text().filter(|text| !text.contains(['_', '\\']));
         plain.into_iter().flat_map(|text| text.split('%')).map(str::to_owned).collect()
+    }
+
+    /// The longest ASCII text that a value must contain to match a `LIKE` with no collation and no `ESCAPE`.
+    fn longest_word(cx: &Context, like: &Expr) -> Option<Expr> {
+        let is_plain = like.function()?.prints == "{0} LIKE {1}"
+            && like.args().iter().all(|arg| *arg.data_type() == DataType::String);
+        let words = like_pieces(cx, like.args().get(1).filter(|_| is_plain)?).into_iter();
+        let longest = words.filter(|word| word.is_ascii() && !word.is_empty()).max_by_key(String::len)?;
+        Some(Expr::literal(longest, DataType::String))
     }
 
     /// Literals in the order in which Spark prints a set of them.

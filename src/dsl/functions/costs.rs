@@ -7,7 +7,7 @@ use crate::dsl::join_order;
 use crate::estimate::proofs;
 use crate::plan::expr::{Flags, Kind, Role, Subquery};
 use crate::plan::properties::{Distribution, Partitioning};
-use crate::plan::{Builder, Expr, Plan};
+use crate::plan::{Builder, Expr, Origin, Plan};
 
 functions!(
     /// The rows that a logical or physical plan is expected to put out.
@@ -105,15 +105,17 @@ functions!(
             };
             let exchange =
                 cx.build_or_fail("Exchange", [("partitioning", partitioning.into()), ("child", input.clone().into())]);
-            exchange.unwrap_or_else(|| input.clone())
+            // Preparation leaves alone the partition count of a shuffle that a rule made.
+            let origin = Origin { rule: node.origin().rule.clone(), ..Origin::default() };
+            exchange.map_or_else(|| input.clone(), |exchange| exchange.with_origin(origin))
         });
         cx.with_children(node, &shuffled.collect_vec())
     }
 
-    /// The function calls in some expressions.
+    /// The function calls in some expressions, but for the connectives and null tests, which cost next to nothing.
     fn operations(_: &Context, expressions: &[Expr]) -> f64 {
         let calls = expressions.iter().flat_map(Expr::walk).filter(|part| matches!(part.kind(), Kind::Call(_)));
-        calls.count() as f64
+        calls.filter(|call| !matches!(call.class(), "And" | "Or" | "Not" | "IsNull" | "IsNotNull")).count() as f64
     }
 
     /// Whether all of a node's own expressions are deterministic.

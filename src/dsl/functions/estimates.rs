@@ -46,8 +46,13 @@ functions!(
     }
 
     /// The tasks of a scan that ignores the table's buckets.
-    fn scan_tasks(cx: &Context, relation: &Relation) -> f64 {
-        splits::task_count(relation, &cx.settings) as f64
+    fn scan_tasks(cx: &Context, relation: &Relation, split_bytes: Option<f64>) -> f64 {
+        splits::task_count(relation, split_bytes.map(|bytes| bytes as u64), &cx.settings) as f64
+    }
+
+    /// The bytes that Spark shares out among a scan's tasks: those of the files, and a cost for opening each.
+    fn packed_bytes(cx: &Context, relation: &Relation) -> f64 {
+        splits::packed_bytes(relation, &cx.settings) as f64
     }
 
     /// The bytes of a table's files that a scan of these columns reads.

@@ -45,6 +45,11 @@ functions!(
         items.into_iter().take(count as usize).collect()
     }
 
+    /// The items in the order of their keys. Ties keep the list's order.
+    fn sorted_by(_: &Context, items: Vec<T>, keys: Vec<f64>) -> Vec<T> {
+        items.into_iter().zip(keys).sorted_by(|one, other| one.1.total_cmp(&other.1)).map(|(item, _)| item).collect()
+    }
+
     /// A list of the value, or an empty one if it is none.
     fn listed(_: &Context, value: Option<T>) -> Vec<T> {
         value.into_iter().collect()

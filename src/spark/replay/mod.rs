@@ -221,7 +221,7 @@ impl<'r> Writer<'_, 'r> {
         self.table.operator("Estimated", [("child", FieldEntry::Plan(handle)), ("rows", rows)])
     }
 
-    /// Whether AQE must leave a join alone: it was forced, or something that AQE could make of it is forbidden.
+    /// Whether AQE must leave a join alone: it was forced, the rules hold it settled, or something that AQE could make of it is forbidden.
     fn is_pinned(&self, choice: &Choice) -> bool {
         let (cx, join) = (self.cx, &choice.physical);
         let is_forbidden = |(operator, side): (&str, &str)| {
@@ -240,6 +240,7 @@ impl<'r> Writer<'_, 'r> {
         };
         let mut rivals = itertools::iproduct!(rivals.iter().copied(), ["BuildLeft", "BuildRight"]);
         choice.candidate.standing.force.is_some()
+            || cx.call("is_settled", [choice.candidate.fragment.clone().into()]).is_true()
             || cx.rules.active().any(|rule| rule.kind == RuleKind::Forbid) && rivals.any(is_forbidden)
     }
 }

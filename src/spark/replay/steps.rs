@@ -72,6 +72,7 @@ pub fn shuffle_fields(table: &mut Table, shuffle: &Plan, child: Handle) -> Optio
         Partitioning::Hash(keys, _) => ("Hash", &keys[..]),
         Partitioning::Range(order, _) => ("Range", &order[..]),
         Partitioning::RoundRobin(_) => ("RoundRobin", &[][..]),
+        Partitioning::Single if shuffle.is("OneTask") => ("Coalesced", &[][..]),
         Partitioning::Single => ("Single", &[][..]),
         _ => return None,
     };
