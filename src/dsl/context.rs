@@ -31,7 +31,7 @@ pub struct Context {
     /// Digests by which plans with the same result are found.
     pub canonical: Canonical,
     /// The keys of the logical nodes that no rewrite may replace or look through.
-    pub(crate) sealed: RefCell<HashSet<u64>>,
+    sealed: RefCell<HashSet<u64>>,
     /// The keys of the logical nodes whose joins have been enumerated.
     pub(crate) ordered: RefCell<HashSet<u64>>,
     /// The rewrite that made a node, by the node's key.
@@ -40,8 +40,9 @@ pub struct Context {
     pub(crate) pinned_joins: RefCell<Vec<HashSet<u64>>>,
     pub(super) fingerprint: OnceCell<String>,
     /// The canonical digests of the logical plans that occur more than once.
-    pub(crate) repeated: RefCell<HashSet<u64>>,
+    pub(super) repeated: RefCell<HashSet<u64>>,
     pub(super) measures: Measures,
+    pub(super) recall: super::eval::Recall,
     /// What each function of no arguments gave, if it was a number.
     pub(super) constants: Vec<Cell<Option<f64>>>,
     pub constraints: crate::estimate::constraints::Constraints,
@@ -78,6 +79,7 @@ impl Context {
             fingerprint: OnceCell::new(),
             repeated: RefCell::default(),
             measures: Measures::default(),
+            recall: Default::default(),
             constraints: Default::default(),
             last_id: Cell::new(0),
             stable_ids: RefCell::default(),
@@ -125,6 +127,22 @@ impl Context {
             self.fail(|| stop.into());
             Value::None
         })
+    }
+
+    /// Keeps every rewrite from replacing or looking through the logical nodes with these keys.
+    pub(crate) fn seal(&self, keys: impl IntoIterator<Item = u64>) {
+        self.note(&self.sealed, keys);
+    }
+
+    /// Records which parts of a plan occur in it more than once.
+    pub(crate) fn note_repeats(&self, plan: &Plan) {
+        self.note(&self.repeated, plan.walk().map(|node| self.canonical.of(node)).duplicates());
+    }
+
+    fn note(&self, set: &RefCell<HashSet<u64>>, members: impl IntoIterator<Item = u64>) {
+        if members.into_iter().filter(|member| set.borrow_mut().insert(*member)).count() > 0 {
+            self.recall.forget();
+        }
     }
 
     pub fn is_sealed(&self, plan: &Plan) -> bool {

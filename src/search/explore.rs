@@ -138,6 +138,6 @@ fn within_result(cx: &Context, original: &Plan, node: &Plan) -> Result<Plan, Pro
         return forced(cx, node);
     }
     let rebuilt = cx.try_map_children(node, |child| within_result(cx, original, child))?;
-    cx.sealed.borrow_mut().insert(rebuilt.key());
+    cx.seal([rebuilt.key()]);
     Ok(rebuilt)
 }

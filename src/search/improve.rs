@@ -1,7 +1,6 @@
 //! Applies the rewrites that say `prefer`. They are a sure gain, so the search explores only what they leave.
 
 use foldhash::{HashMap, HashSet};
-use itertools::Itertools;
 
 use super::explore::{conform, credit, rewrites};
 use crate::dsl::{Ask, Context};
@@ -14,7 +13,7 @@ const STEPS_PER_NODE: usize = 4;
 
 /// Adds the improved forms of a query to the memo, and gives the keys of the nodes that are part of none.
 pub fn improve(cx: &Context, memo: &mut Memo, forms: &[Plan]) -> Result<HashSet<u64>, Problem> {
-    forms.iter().for_each(|form| note_repeats(cx, form));
+    forms.iter().for_each(|form| cx.note_repeats(form));
     let nodes = || forms.iter().flat_map(Plan::walk);
     let mut improver = Improver { cx, done: HashMap::default(), steps_left: STEPS_PER_NODE * nodes().count() };
     let (mut outdated, mut current) = (HashSet::default(), HashSet::default());
@@ -24,18 +23,13 @@ pub fn improve(cx: &Context, memo: &mut Memo, forms: &[Plan]) -> Result<HashSet<
         let improved = improver.improved(top)?;
         if improved != *top {
             memo.equate(top, &improved);
-            note_repeats(cx, &improved);
+            cx.note_repeats(&improved);
             outdated.extend(top.walk_until(|node| cx.is_sealed(node)).map(Plan::key));
         }
         current.extend(improved.walk_until(|node| cx.is_sealed(node)).map(Plan::key));
     }
     memo.rebuild();
     Ok(&outdated - &current)
-}
-
-fn note_repeats(cx: &Context, plan: &Plan) {
-    let digests = plan.walk().map(|node| cx.canonical.of(node));
-    cx.repeated.borrow_mut().extend(digests.duplicates());
 }
 
 struct Improver<'c> {

@@ -37,7 +37,7 @@ enum Observed {
 pub fn seals<'c>(cx: &'c Context, first: &Planned<'c>) -> Seals<'c> {
     let mut sealer = Sealer { cx, seals: Seals::default(), enforced: HashMap::default() };
     first.subqueries.values().chain([&first.choice]).for_each(|choice| sealer.visit(choice, Observed::Nothing));
-    cx.sealed.borrow_mut().extend(sealer.seals.nodes.keys());
+    cx.seal(sealer.seals.nodes.keys().copied());
     sealer.seals
 }
 

@@ -3,12 +3,14 @@
 mod evidence;
 mod infix;
 mod pattern;
+mod recall;
 mod rule;
 mod term;
 
 use std::cell::RefCell;
 
 pub use evidence::{Attempt, Observer, Verdict};
+pub use recall::Recall;
 pub use rule::{Ask, Firing, Standing};
 use smallvec::SmallVec;
 

@@ -1,5 +1,6 @@
 //! Matches patterns. A pattern can match in several ways, so each match calls on what is to happen next.
 
+use std::convert::Infallible;
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::rule::{Ask, Progress};
@@ -24,14 +25,16 @@ impl<'a> Evaluator<'a> {
         frame: &mut [Value],
         next: Next,
     ) -> ControlFlow<()> {
-        match (self.alternatives, value) {
-            (Some(alternatives), Value::Plan(plan)) if !matches!(pattern, Pattern::Any | Pattern::Variable(_)) => {
-                alternatives(plan)
-                    .into_iter()
-                    .try_for_each(|plan| self.match_exactly(pattern, &plan.into(), frame, next))
+        if let Value::Plan(plan) = value
+            && !matches!(pattern, Pattern::Any | Pattern::Variable(_))
+        {
+            self.cx.recall.looked_inside.set(true);
+            if let Some(alternatives) = self.alternatives {
+                let mut plans = alternatives(plan).into_iter();
+                return plans.try_for_each(|plan| self.match_exactly(pattern, &plan.into(), frame, next));
             }
-            _ => self.match_exactly(pattern, value, frame, next),
         }
+        self.match_exactly(pattern, value, frame, next)
     }
 
     pub(super) fn match_exactly(
@@ -115,22 +118,29 @@ impl<'a> Evaluator<'a> {
         frame: &mut [Value],
         next: Next,
     ) -> ControlFlow<()> {
-        self.cx.rules.patterns[named].cases.iter().try_for_each(|(body, slots)| {
-            if !self.spend(&body.pattern_span, 1) {
-                return Continue(());
-            }
+        let all = || Ok::<_, Infallible>(self.matches_of(named, value).into());
+        let Ok(matches) = self.recalled(&self.cx.recall.matches, (named, value), |_| true, all);
+        matches.iter().try_for_each(|bound| self.match_fields(fields, bound, frame, next))
+    }
+
+    /// The fields of each way in which a named pattern matches.
+    fn matches_of(&self, named: usize, value: &Value) -> Vec<Box<[Value]>> {
+        let mut matches = Vec::new();
+        for (body, slots) in
+            self.cx.rules.patterns[named].cases.iter().filter(|(body, _)| self.spend(&body.pattern_span, 1))
+        {
             let mut inner = Frame::new();
             inner.resize(body.frame, Value::None);
             let mut found = |inner: &mut [Value], _| {
-                let mut bound = Frame::new();
-                bound.extend(slots.iter().map(|slot| inner[*slot].clone()));
-                self.match_fields(fields, &bound, frame, next)
+                matches.push(slots.iter().map(|slot| inner[*slot].clone()).collect());
+                Continue(())
             };
-            self.deeper(|| {
+            let _ = self.deeper(|| {
                 self.match_exactly(&body.pattern, value, &mut inner, &mut |inner| {
                     self.steps(&body.steps, inner, Progress::new(Ask::Valid), &mut found)
                 })
-            })
-        })
+            });
+        }
+        matches
     }
 }

@@ -106,8 +106,12 @@ impl<'a> Evaluator<'a> {
         let definition = &self.cx.rules.functions[function];
         let mut inner = Frame::new();
         self.push(arguments, frame, &mut inner)?;
-        inner.resize(definition.frame, Value::None);
-        let result = self.deeper(|| self.term(&definition.body, &mut inner))?;
+        let only = if let [only @ Value::Plan(_)] = &inner[..] { only.clone() } else { Value::None };
+        let is_plain = |result: &Value| matches!(result, Value::Bool(_) | Value::Number(_));
+        let result = self.recalled(&self.cx.recall.answers, (function, &only), is_plain, || {
+            inner.resize(definition.frame, Value::None);
+            self.deeper(|| self.term(&definition.body, &mut inner))
+        })?;
         self.cx.constants[function].set(result.as_number().filter(|_| arguments.is_empty()));
         Ok(result)
     }
