@@ -11,6 +11,7 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression,
 import org.apache.spark.sql.catalyst.plans.logical.{Filter, LogicalPlan}
 import org.apache.spark.sql.catalyst.trees.TreeNode
 import org.apache.spark.sql.classic.SparkSession
+import org.apache.spark.sql.execution.datasources.{FileIndex, PartitionDirectory}
 import org.apache.spark.sql.types._
 
 import Json._
@@ -33,6 +34,9 @@ final class CapturedQuery(val session: SparkSession, val plan: LogicalPlan) {
 
   /** By entry number. */
   val objects = mutable.ArrayBuffer.empty[TreeNode[_]]
+
+  /** The partitions that the query's scans of each table listed. */
+  val listings = new IdentityHashMap[FileIndex, Seq[PartitionDirectory]]
 
   private val root = operator(plan)
 

@@ -14,6 +14,7 @@ import org.apache.spark.sql.execution.{LogicalRDD, RowDataSourceScanExec}
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec
 import org.apache.spark.sql.execution.columnar.{InMemoryRelation, InMemoryTableScanExec}
 import org.apache.spark.sql.execution.datasources._
+import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat
 import org.apache.spark.sql.execution.datasources.v2.{DataSourceV2ScanRelation, V1ScanWrapper}
 import org.apache.spark.sql.plansmith.Internals
 import org.apache.spark.sql.sources.{BaseRelation, CatalystScan, PrunedFilteredScan, PrunedScan, TableScan}
@@ -89,8 +90,9 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
     val constant = conjuncts.filter(conjunct => conjunct.deterministic && !SubqueryExpression.hasSubquery(conjunct))
     val pruning = Internals.normalize(constant, leaf.output)
       .filter(_.references.nonEmpty).flatMap(extractPredicatesWithinOutputSet(_, partitionColumns))
+    val partitions = source.location.listFiles(pruning, Nil)
     val files = for {
-      partition <- source.location.listFiles(pruning, Nil)
+      partition <- partitions
       values = partitionValues(partition.values, source.partitionSchema)
       file <- partition.files if file.getLen > 0
     } yield (file, values)
@@ -109,6 +111,9 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
       "details" -> Map(
         "Format" -> format.toString,
         "Location" -> s"${Functions.className(source.location)}(${source.location.rootPaths.size} paths)[...]"))
+    // A format built on Parquet, such as Delta, may hide rows of its files, so their statistics prove nothing.
+    if (format.isInstanceOf[ParquetFileFormat] && format.getClass != classOf[ParquetFileFormat]) return described
+    query.listings.merge(source.location, partitions, (known, more) => (known ++ more).distinctBy(_.values))
     described.copy(files = files.map { case (file, values) =>
       Map("path" -> file.getPath.toString, "bytes" -> file.getLen, "modified" -> file.getModificationTime,
         "partition" -> values)

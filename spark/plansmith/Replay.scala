@@ -33,7 +33,7 @@ final class Replay(val query: CapturedQuery, answer: JsonNode) {
     })
   }
 
-  val root: LogicalPlan = plan(answer.get("root"))
+  val root: LogicalPlan = withListedFiles(plan(answer.get("root")))
   sameColumns(root, query.plan)
 
   def apply[A](number: JsonNode): A = entries(number.asInt).asInstanceOf[A]
@@ -41,6 +41,14 @@ final class Replay(val query: CapturedQuery, answer: JsonNode) {
   /** A whole query. Moving a join can change which of its columns may be null. */
   def plan(number: JsonNode): LogicalPlan =
     if (answer.get("rewritten").asBoolean) UpdateAttributeNullability(apply(number)) else apply(number)
+
+  private def withListedFiles(chosen: LogicalPlan): LogicalPlan =
+    if (!answer.get("rewritten").asBoolean) chosen
+    else chosen.transformUpWithSubqueries {
+      case leaf @ LogicalRelation(files: HadoopFsRelation, _, _, _, _) if query.listings.containsKey(files.location) =>
+        val listed = ListedFiles(files.location)(query.listings.get(files.location))
+        leaf.copy(relation = files.copy(location = listed)(files.sparkSession))
+    }
 
   private def field(json: JsonNode): Any = json match {
     case Tagged("Bool", flag) => flag.asBoolean

@@ -14,6 +14,10 @@ pub fn holds_no_null(leaf: &Plan, column: &Expr) -> bool {
     gathered(leaf, column).is_some_and(|found| found.proven && found.values.nulls == Some(0.0))
 }
 
+pub fn none_pass(leaf: &Plan, conjuncts: &[Expr]) -> bool {
+    measurement(leaf, conjuncts).is_some_and(|(slice, ..)| slice.exact && slice.passed == 0.0)
+}
+
 /// The range of which each whole number occurs just once in `key`, among the leaf's rows that pass the conjuncts.
 pub fn run_of_keys(leaf: &Plan, conjuncts: &[Expr], key: &Expr) -> Option<Interval> {
     let whole = gathered(leaf, key).filter(|found| found.unique && found.proven && key.data_type().is_integral())?;

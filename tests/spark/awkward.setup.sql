@@ -1,4 +1,4 @@
--- Three tables of one shape and an empty one, with nulls, duplicates, NaN, -0.0, a collation, and values that raise
+-- Tables of one shape, one of them empty, with nulls, duplicates, NaN, -0.0, a collation, and values that raise
 -- under ANSI: `digits` is no number, `divisor` is zero and `big` overflows a sum wherever `k` is 6, which `keys` lacks.
 CREATE TEMPORARY VIEW awkward AS SELECT
   id,
@@ -16,6 +16,8 @@ CREATE TABLE large USING parquet AS SELECT * FROM awkward;
 CREATE TABLE small USING parquet AS SELECT * FROM awkward WHERE id < 15;
 CREATE TABLE twice USING parquet AS SELECT * FROM awkward WHERE id < 8 UNION ALL SELECT * FROM awkward WHERE id < 8;
 CREATE TABLE empty USING parquet AS SELECT * FROM awkward WHERE false;
+CREATE TABLE scattered USING parquet AS SELECT /*+ REPARTITION(12) */ * FROM awkward;
+CREATE TABLE bucketed USING parquet CLUSTERED BY (id) INTO 4 BUCKETS AS SELECT * FROM awkward;
 CREATE TABLE keys USING parquet AS SELECT int(id) AS k, id % 2 AS odd FROM range(0, 6, 1, 1);
 
 -- Wide decimals of both signs. The digits of `huge` fit a bigint, but their sum does not. `price` is null where `k` is 5.

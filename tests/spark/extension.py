@@ -194,6 +194,25 @@ class Choices(Case):
             for plan in self.plans(sql):
                 self.assertNotRegex(plan, as_written)
 
+    def test_a_rewritten_query_reads_the_files_that_were_planned_for(self) -> None:
+        spark.sql("CREATE TABLE calendar USING parquet AS SELECT id AS day FROM range(0, 5, 1, 1)")
+        spark.sql("CREATE TABLE visits USING parquet AS SELECT id % 10 AS day FROM range(0, 1000, 1, 1)")
+        frame = spark.sql("SELECT count(*) FROM visits JOIN calendar USING (day)")
+        self.assertNotIn("Join", frame._jdf.queryExecution().executedPlan().toString())
+        spark.sql("INSERT INTO calendar VALUES (5)")
+        spark.sql("INSERT INTO visits VALUES (0)")
+        self.assertEqual(frame.collect()[0][0], 500)
+        self.assertEqual(spark.sql("SELECT count(*) FROM visits JOIN calendar USING (day)").collect()[0][0], 601)
+
+    def test_copies_that_read_other_partitions_are_not_shared(self) -> None:
+        folder = str(Path("halves").resolve())
+        spark.range(2000).selectExpr("id % 2 AS part", "id % 5 AS k", "id AS v").write.partitionBy("part").parquet(
+            folder
+        )
+        total = f"SELECT k, max(v) AS v FROM parquet.`{folder}` WHERE part = {{}} GROUP BY k"
+        query = f"SELECT sum(b.v - a.v) FROM ({total.format(0)}) a JOIN ({total.format(1)}) b USING (k)"
+        self.assertEqual(spark.sql(query).collect()[0][0], 5)
+
     def test_a_users_operator_runs(self) -> None:
         with settings({"spark.plansmith.rules": str(EXAMPLE)}):
             for plan in self.plans((EXAMPLE / "distinct.sql").read_text()):

@@ -11,7 +11,7 @@ use crate::plan::relation::{Gathered, Slice};
 use crate::source::{create_private_folder, write_atomically};
 
 /// Raise it whenever a statistic comes to be worked out differently.
-const VERSION: u32 = 3;
+const VERSION: u32 = 4;
 const MOST_TABLES: usize = 4000;
 const MOST_SLICES: usize = 500;
 

@@ -35,12 +35,16 @@ pub(super) fn is_exact(condition: &Expr) -> bool {
         (DataType::String, _) => {
             constant.literal_text().is_some_and(|text| text.is_ascii() && text.len() < LONGEST_TEXT)
         }
+        // No two decimals of so few digits are nearest to the same float.
+        (DataType::Decimal(precision, _), Some(_)) => u32::from(*precision) <= f64::DIGITS,
         (DataType::Date, Some(day)) => day > LAST_JULIAN_DAY,
         (whole, Some(number)) => whole.is_integral() && number.abs() < 2_f64.powi(f64::MANTISSA_DIGITS as i32),
         _ => false,
     };
     match (condition.as_comparison(), condition.as_membership()) {
-        (Some((column, _, constant)), _) => column.is_attribute() && is_ordinary(constant),
+        (Some((column, _, constant)), _) => {
+            column.is_attribute() && column.data_type() == constant.data_type() && is_ordinary(constant)
+        }
         (_, Some((column, members))) => column.is_attribute() && members.iter().all(is_ordinary),
         _ => matches!(condition.class(), "And" | "Or" | "Not") && condition.args().iter().all(is_exact),
     }

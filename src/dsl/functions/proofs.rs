@@ -1,5 +1,7 @@
 //! What is certain about a logical plan's rows. These rest on footers and on whole small tables, never on a sample.
 
+use std::sync::Arc;
+
 use super::functions;
 use crate::dsl::Context;
 use crate::estimate::proofs;
@@ -21,6 +23,17 @@ functions!(
     /// Whether a leaf's files hold no null in a column.
     fn holds_no_null(_: &Context, leaf: &Plan, column: &Expr) -> bool {
         proofs::holds_no_null(leaf, column)
+    }
+
+    /// Whether every row of a leaf was tested, and none passed all the conditions.
+    fn none_pass(_: &Context, leaf: &Plan, conditions: &[Expr]) -> bool {
+        proofs::none_pass(leaf, conditions)
+    }
+
+    /// Whether two plans' scans list the same files, so that what is proven of one holds for the other.
+    fn same_files(_: &Context, one: &Plan, other: &Plan) -> bool {
+        let tables = |plan| Plan::walk(plan).filter(|node| node.is("FileRelation")).filter_map(Plan::relation);
+        tables(one).zip(tables(other)).all(|(one, other)| Arc::ptr_eq(one, other))
     }
 
     /// The range of which each whole number occurs just once in `key`, among a leaf's rows that pass `filters`.

@@ -1,4 +1,4 @@
-//! Every logical rewrite gives Spark's own rows over awkward data.
+//! Every rewrite gives Spark's own rows over awkward data.
 //!
 //! A case is `tests/rules/rewrites/RULE/NAME.sql`. The rule must apply to it, unless its name starts with `miss_`.
 //! `PLANSMITH_CASES=TEXT` runs only the cases whose paths hold that text.
@@ -8,7 +8,7 @@ use std::path::Path;
 use plansmith::dsl::RuleFiles;
 use plansmith::plan::file::PlanFile;
 use plansmith::query::Environment;
-use plansmith::search::{Pick, Search, Selection};
+use plansmith::search::{Choice, Pick, Search, Selection};
 use plansmith::source::{Problem, Source};
 use plansmith::spark::race::{Contender, race};
 use plansmith::spark::{Launch, Planner, Reply, Session};
@@ -16,8 +16,13 @@ use plansmith::sql_script::QueryScript;
 
 use crate::support::repository;
 
+/// The rewrites of physical operators. Each is looked for among the `TOP` candidates, within its limits.
+const PHYSICAL: [&str; 6] =
+    ["fewer_keys", "finish_in_one_task", "fit_partitions", "fit_splits", "gather", "shuffle_for_skew"];
+const TOP: usize = 100;
+
 /// Prices at which saving a few rows is worth a stage.
-const NO_FIXED_COSTS: &str = r#"{"stage": 0, "task": 0, "broadcast": 0, "shuffle_block": 0}"#;
+const NO_FIXED_COSTS: &str = r#"{"stage": 0, "scan": 0, "task": 0, "broadcast": 0, "shuffle_block": 0}"#;
 
 /// The built-in rules, with the text of each file of rewrites edited.
 fn edited(edit: impl Fn(&str) -> String) -> RuleFiles {
@@ -50,23 +55,40 @@ fn planner(files: RuleFiles, pick: Pick) -> Planner {
     Planner { rules: files.load().unwrap().into(), selection: Selection::Pick(pick), reply: Reply::Replay }
 }
 
-fn departs_from_spark(planner: &Planner, file: &PlanFile) -> Result<bool, Problem> {
+/// A planner under which the rule has its way in a query, if it applies there.
+fn applying(rule: &str, file: &PlanFile) -> Result<Option<Planner>, Problem> {
+    let is_physical = PHYSICAL.contains(&rule);
+    let mut planner = if is_physical { planner(edited(str::to_owned), Pick::Cheapest) } else { forcing(rule) };
     let query = Environment::new(planner.rules.clone()).bind("case", file, None)?;
     let cx = query.context();
     let search = Search::new(&cx, &query.plan);
-    Ok(!cx.same_result(&search.sparks()?.executed, &search.select(planner.selection)?.executed))
+    if !is_physical {
+        let departs = !cx.same_result(&search.sparks()?.executed, &search.select(planner.selection)?.executed);
+        return Ok(departs.then_some(planner));
+    }
+    let uses_rule =
+        |choice: &Choice| choice.candidate.nodes().any(|node| cx.rewrite_behind(node).is_some_and(|name| name == rule));
+    let position =
+        search.top(TOP)?.iter().position(|listed| listed.priced.planned.choice.walk().any(|choice| uses_rule(choice)));
+    Ok(position.map(|position| {
+        planner.selection = Selection::Candidate { number: position + 1, top: TOP };
+        planner
+    }))
 }
 
-fn check(session: &mut Session, case: &Path, forced: &Planner, unlimited: &Planner) -> Result<(), Problem> {
+fn check(session: &mut Session, case: &Path, rule: &str, unlimited: &Planner) -> Result<(), Problem> {
     let query = QueryScript::read(case)?;
-    let applies = departs_from_spark(forced, &session.capture(&query)?)?;
-    if applies == case.file_name().unwrap().to_string_lossy().starts_with("miss_") {
-        return Err(Problem::new(if applies { "the rule applies" } else { "the rule does not apply" }));
+    let applied = applying(rule, &session.capture(&query)?)?;
+    if applied.is_some() == case.file_name().unwrap().to_string_lossy().starts_with("miss_") {
+        return Err(Problem::new(if applied.is_some() { "the rule applies" } else { "the rule does not apply" }));
     }
     let mut contenders = vec![Contender::spark(), Contender::new("unlimited", Some(unlimited.clone()))];
-    contenders.extend(applies.then(|| Contender::new("forced", Some(forced.clone()))));
+    contenders.extend(applied.map(|planner| Contender::new("applied", Some(planner))));
     // Few partitions keep Spark's own choices quick.
-    for contender in contenders.iter_mut().filter(|contender| contender.name != "unlimited") {
+    let takes_sparks = |contender: &&mut Contender| {
+        contender.planner.as_ref().is_none_or(|planner| planner.selection == Selection::Pick(Pick::First))
+    };
+    for contender in contenders.iter_mut().filter(takes_sparks) {
         contender.settings.push(("spark.sql.shuffle.partitions".into(), "3".into()));
     }
     let finishes = race(session, &query, &contenders, 0)?;
@@ -88,8 +110,7 @@ fn rewritten_queries_give_the_same_rows() {
         let case = entry.unwrap().into_path();
         let name = case.strip_prefix(&root).unwrap().to_string_lossy();
         if wanted.split(',').any(|text| name.contains(text)) {
-            let forced = forcing(name.split('/').next().unwrap());
-            let outcome = check(&mut session, &case, &forced, &unlimited);
+            let outcome = check(&mut session, &case, name.split('/').next().unwrap(), &unlimited);
             faults.extend(outcome.err().map(|problem| format!("{name}: {}", problem.message)));
             checked += 1;
         }

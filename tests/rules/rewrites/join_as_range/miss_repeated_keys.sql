@@ -1,1 +1,1 @@
-SELECT l.id FROM large l JOIN twice t ON l.id = t.id;
+SELECT l.id FROM twice l JOIN twice t ON l.id = t.id;

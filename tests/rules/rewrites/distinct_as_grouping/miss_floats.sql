@@ -1,0 +1,1 @@
+SELECT s, count(DISTINCT f) FROM large GROUP BY s;

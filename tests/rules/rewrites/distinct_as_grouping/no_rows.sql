@@ -1,0 +1,1 @@
+SELECT s, count(DISTINCT k) FROM empty GROUP BY s;

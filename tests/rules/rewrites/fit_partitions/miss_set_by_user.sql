@@ -1,0 +1,2 @@
+SET spark.sql.shuffle.partitions=7;
+SELECT k, count(*) FROM large GROUP BY k;

@@ -1,0 +1,1 @@
+SELECT id FROM large WHERE s <> 'b' AND k < 6 AND int(digits) = 2;

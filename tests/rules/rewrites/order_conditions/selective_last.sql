@@ -1,0 +1,1 @@
+SELECT id FROM large WHERE s <> 'b' AND f >= 0 AND k = 2;

@@ -1,0 +1,1 @@
+SELECT id FROM large WHERE NOT (s LIKE '%a%%' AND digits LIKE '%a%n%');

@@ -1,0 +1,1 @@
+SELECT id FROM large WHERE c = 'Y';

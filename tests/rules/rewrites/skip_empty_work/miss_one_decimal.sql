@@ -1,0 +1,1 @@
+SELECT id FROM prices WHERE discount = 0.07;

@@ -1,0 +1,1 @@
+SELECT id FROM large WHERE s = 'c' AND d > 1.5;
