@@ -52,7 +52,8 @@ def time_command(what: str, *arguments: str | Path, rounds: int = options.rounds
     def once() -> tuple[float, int]:
         done = subprocess.run([sys.executable, "-c", MEASURE, *arguments], capture_output=True, text=True, check=True)
         status, seconds, kilobytes = done.stdout.split()
-        if status != "0" and (arguments[0], status) != ("diff", "1"):
+        # A difference between plans, or a rule that no query covers, exits with 1.
+        if status not in ("0", "1"):
             sys.exit(f"{what} failed:\n{done.stderr}")
         return float(seconds), int(kilobytes)
 
