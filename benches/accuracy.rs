@@ -2,6 +2,9 @@
 //!
 //! `cargo bench --bench accuracy -- QUERIES --setup FILE.sql --keep DIR`
 
+#[allow(dead_code, reason = "this benchmark starts Spark only if it must")]
+mod workload;
+
 use std::path::{Path, PathBuf};
 
 use clap::Parser;
@@ -74,17 +77,10 @@ impl Arguments {
         };
         lacking("real.json").try_for_each(|query| count(&mut spark, query, "real.json", true))?;
 
-        let mut analyzed = std::collections::BTreeSet::new();
         spark.execute(&Source::new("settings", "SET spark.sql.cbo.enabled=true"))?;
-        for query in lacking("cbo.json") {
-            let script = QueryScript::read(query)?;
-            for table in spark.capture(&script)?.relations.iter().filter(|table| !table.name.is_empty()) {
-                if analyzed.insert(table.name.clone()) {
-                    let name = table.name.split('.').map(|part| format!("`{}`", part.replace('`', "``"))).join(".");
-                    let analyze = format!("ANALYZE TABLE {name} COMPUTE STATISTICS FOR ALL COLUMNS");
-                    spark.execute(&Source::new("analysis", &analyze))?;
-                }
-            }
+        let scripts: Vec<_> = lacking("cbo.json").map(|query| QueryScript::read(query)).try_collect()?;
+        workload::analyze(&mut spark, &scripts)?;
+        for (query, script) in lacking("cbo.json").zip(scripts) {
             write_atomically(&self.kept(query, "cbo.ron"), spark.capture(&script)?.to_ron()?)?;
             count(&mut spark, query, "cbo.json", false)?;
         }

@@ -4,7 +4,8 @@
 
 mod workload;
 
-use std::path::PathBuf;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use clap::Parser;
@@ -12,17 +13,20 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use miette::{Result, ensure};
 use plansmith::cli::options::RuleOptions;
-use plansmith::dsl::RuleFiles;
-use plansmith::search::{Pick, Selection};
+use plansmith::dsl::{Rule, RuleFiles, RuleKind};
+use plansmith::query::Environment;
+use plansmith::search::{Pick, Search, Selection};
 use plansmith::source::{Source, write_atomically};
 use plansmith::spark::race::{Contender, race};
 use plansmith::spark::{Planner, Reply, Session};
+use plansmith::sql_script::QueryScript;
 use workload::{Queries, Workload};
 
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const PLANSMITH: &str = "Plansmith";
+const WITHOUT: &str = "without ";
 const CBO: [(&str, &str); 2] = [("spark.sql.cbo.enabled", "true"), ("spark.sql.cbo.joinReorder.enabled", "true")];
 
 /// Queries that run before any is timed, so that the JVM has compiled Spark's own code.
@@ -40,9 +44,12 @@ struct Arguments {
     /// Leave out the columns for CBO and for hand-tuned settings
     #[arg(long)]
     quick: bool,
-    /// Add a column for Plansmith with these rules disabled, such as `gather,fit_partitions`; repeatable
-    #[arg(long, value_name = "RULES")]
-    without: Vec<String>,
+    /// Add a column for Plansmith with no statistics cached
+    #[arg(long)]
+    cold: bool,
+    /// Add a column for Plansmith without each file of rewrites
+    #[arg(long)]
+    families: bool,
     /// Draw Plansmith's speed-up of each query
     #[arg(long, value_name = "FILE.svg")]
     chart: Option<PathBuf>,
@@ -60,9 +67,9 @@ impl Arguments {
     fn run(&self) -> Result<()> {
         let (mut spark, queries) = self.workload.start()?;
         let mut rivals = vec![planned_by(PLANSMITH, self.rules.files()?)?];
-        for rules in &self.without {
-            let disabling = Source::new("--without", &format!("disable {rules}"));
-            rivals.push(planned_by(&format!("without {rules}"), self.rules.files()?.with_source(disabling))?);
+        rivals.extend(self.cold.then(|| Contender { name: "Cold".into(), is_cold: true, ..rivals[0].clone() }));
+        if self.families {
+            rivals.extend(without_each_family(&self.rules.files()?)?);
         }
         rivals.extend((!self.quick).then(hand_tuned));
         for query in queries.values().take(WARM_UP) {
@@ -91,9 +98,10 @@ impl Arguments {
         rivals: Vec<Contender>,
         results: &mut Results,
     ) -> Result<usize> {
-        let contenders = [vec![Contender::spark()], rivals].concat();
         let mut faults = 0;
         for (name, query) in queries {
+            let (same, different) = sort_by_effect(spark, query, &rivals)?;
+            let contenders = [vec![Contender::spark()], different].concat();
             let finishes = race(spark, query, &contenders, self.rounds)?;
             let stock = finishes[0].median().unwrap_or(f64::NAN);
             print!("{name:<12} Spark {stock:6.3} s");
@@ -106,15 +114,48 @@ impl Arguments {
                     results.entry(rival.name.clone()).or_default().insert(name.clone(), (stock, seconds));
                 }
             }
+            if let Some(times) = results.get(PLANSMITH).and_then(|times| times.get(name)).copied() {
+                same.into_iter()
+                    .for_each(|rival| _ = results.entry(rival.name).or_default().insert(name.clone(), times));
+            }
             println!();
         }
         Ok(faults)
     }
 }
 
+/// The rivals that lack a family of rules and still take Plansmith's plan, which need no run, and the others.
+fn sort_by_effect(
+    spark: &mut Session,
+    query: &QueryScript,
+    rivals: &[Contender],
+) -> Result<(Vec<Contender>, Vec<Contender>)> {
+    let file = spark.capture(query)?;
+    let plan = |rival: &Contender| {
+        let query = Environment::new(rival.planner.as_ref()?.rules.clone()).bind("query", &file, None).ok()?;
+        let cx = query.context();
+        Some(cx.canonical.of(&Search::new(&cx, &query.plan).pick(Pick::Cheapest).ok()?.executed))
+    };
+    Ok(rivals.iter().cloned().partition(|rival| rival.name.starts_with(WITHOUT) && plan(rival) == plan(&rivals[0])))
+}
+
 fn planned_by(name: &str, files: RuleFiles) -> Result<Contender> {
     let rules = Arc::new(files.without_optimizer().load()?);
     Ok(Contender::new(name, Some(Planner { rules, selection: Selection::Pick(Pick::Cheapest), reply: Reply::Replay })))
+}
+
+fn without_each_family(files: &RuleFiles) -> Result<Vec<Contender>> {
+    let rules = files.clone().without_optimizer().load()?;
+    let rewrites = rules.active().filter(|rule| rule.kind == RuleKind::Rewrite);
+    let families = rewrites.chunk_by(|rule| Path::new(rule.span.source.name.as_str()).file_stem().unwrap_or_default());
+    let without = |(family, rules): (&OsStr, itertools::Group<_, _, _>)| {
+        let disabling = format!("disable {}", rules.map(|rule: &Rule| &rule.name).join(", "));
+        planned_by(
+            &format!("{WITHOUT}{}", family.display()),
+            files.clone().with_source(Source::new("family", &disabling)),
+        )
+    };
+    families.into_iter().map(without).collect()
 }
 
 fn with_settings(name: &str, settings: &[(&str, &str)]) -> Contender {

@@ -88,7 +88,7 @@ private final class ReplayExpressions(replay: Replay, functions: JsonNode) {
   private def call(name: String, prints: String, arguments: List[Expression], result: DataType): Expression = {
     val lenient = !SQLConf.get.ansiEnabled
     (name, arguments, result) match {
-      case ("Cast", List(value), _) if prints.startsWith("try_") => Cast(value, result, None, EvalMode.TRY)
+      case ("TryCast" | "Cast", List(value), _) if prints.startsWith("try_") => Cast(value, result, None, EvalMode.TRY)
       case ("Cast", List(value), _) => Cast(value, result)
       case ("MakeDecimal", List(value), decimal: DecimalType) => MakeDecimal(value, decimal.precision, decimal.scale)
       case ("CheckOverflow", List(value), decimal: DecimalType) => CheckOverflow(value, decimal, lenient)

@@ -1,6 +1,7 @@
 //! Times several ways of planning a query against each other, in one warm JVM.
 
-use super::{Execution, Planner, Session};
+use super::{Execution, Planner, Session, wire};
+use crate::catalog::statistics::Gatherer;
 use crate::search::Selection;
 use crate::source::Problem;
 use crate::sql_script::QueryScript;
@@ -13,6 +14,8 @@ pub struct Contender {
     pub planner: Option<Planner>,
     /// Spark settings, which the query's own override.
     pub settings: Vec<(String, String)>,
+    /// Whether each run gathers its statistics anew.
+    pub is_cold: bool,
 }
 
 #[derive(Debug)]
@@ -27,7 +30,7 @@ pub struct Finish {
 
 impl Contender {
     pub fn new(name: impl Into<String>, planner: Option<Planner>) -> Self {
-        Self { name: name.into(), planner, settings: Vec::new() }
+        Self { name: name.into(), planner, settings: Vec::new(), is_cold: false }
     }
 
     pub fn spark() -> Self {
@@ -35,7 +38,10 @@ impl Contender {
     }
 
     fn run(&self, session: &mut Session, query: &QueryScript) -> Result<Execution, Problem> {
-        session.run(query, &self.settings, self.planner.as_ref())
+        let warm = self.is_cold.then(|| wire::swap_gatherer(Gatherer::new(None)));
+        let execution = session.run(query, &self.settings, self.planner.as_ref());
+        warm.map(wire::swap_gatherer);
+        execution
     }
 
     /// A job pays for a pick's search, but never lists candidates.

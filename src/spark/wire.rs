@@ -177,3 +177,8 @@ impl Storage for Wire {
         }
     }
 }
+
+/// Puts another gatherer in place of the one that this process uses for Spark's queries.
+pub(super) fn swap_gatherer(other: Gatherer) -> Gatherer {
+    std::mem::replace(&mut GATHERER.lock().unwrap_or_else(PoisonError::into_inner), other)
+}

@@ -63,7 +63,9 @@ fn applying(rule: &str, file: &PlanFile) -> Result<Option<Planner>, Problem> {
     let cx = query.context();
     let search = Search::new(&cx, &query.plan);
     if !is_physical {
-        let departs = !cx.same_result(&search.sparks()?.executed, &search.select(planner.selection)?.executed);
+        let (sparks, forced) = (search.sparks()?, search.select(planner.selection)?);
+        let departs = sparks.choice.candidate.logical != forced.choice.candidate.logical
+            || !cx.same_result(&sparks.executed, &forced.executed);
         return Ok(departs.then_some(planner));
     }
     let uses_rule =
