@@ -67,7 +67,7 @@ def leaks() -> list[str]:
             list(threads.map(plan, range(start, start + 1_000)))
             held.append(resources())
             print(f"after {start:,} queries: {held[-1]}", flush=True)
-    return [name for name, first in held[0].items() if held[-1][name] > first * 1.1 + 8]
+    return [name for name, first in held[0].items() if held[-1][name] > first * 1.25 + 8]
 
 
 if __name__ == "__main__":

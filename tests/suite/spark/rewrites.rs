@@ -70,8 +70,7 @@ fn applying(rule: &str, file: &PlanFile) -> Result<Option<Planner>, Problem> {
     }
     let uses_rule =
         |choice: &Choice| choice.candidate.nodes().any(|node| cx.rewrite_behind(node).is_some_and(|name| name == rule));
-    let position =
-        search.top(TOP)?.iter().position(|listed| listed.priced.planned.choice.walk().any(|choice| uses_rule(choice)));
+    let position = search.top(TOP)?.iter().position(|listed| listed.priced.planned.choice.walk().any(uses_rule));
     Ok(position.map(|position| {
         planner.selection = Selection::Candidate { number: position + 1, top: TOP };
         planner
