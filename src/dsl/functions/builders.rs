@@ -66,9 +66,10 @@ functions!(
         build::aggregate(call, distinct == Some(true), filter, cx.fresh_id())
     }
 
-    /// An aggregate expression or a window function, over a window with Spark's default frame.
-    fn over(_: &Context, function: &Expr, partition: &[Expr], order: &[Expr]) -> Expr {
-        build::window(function, partition, order, &Frame::default_for(function, !order.is_empty()))
+    /// An aggregate expression or a window function, over a window with Spark's default frame, or that in `rows`.
+    fn over(_: &Context, function: &Expr, partition: &[Expr], order: &[Expr], rows: Option<bool>) -> Expr {
+        let frame = Frame::default_for(function, !order.is_empty());
+        build::window(function, partition, order, &Frame { rows: rows.unwrap_or(frame.rows), ..frame })
     }
 
     /// A sort order. Nulls come first in an ascending one, unless `nulls_first` says otherwise.

@@ -1,0 +1,1 @@
+SELECT id, sum(price) OVER (ORDER BY k) FROM prices;

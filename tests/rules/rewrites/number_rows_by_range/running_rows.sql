@@ -1,0 +1,1 @@
+SELECT id, sum(discount) OVER (ORDER BY k, id ROWS UNBOUNDED PRECEDING) FROM prices;

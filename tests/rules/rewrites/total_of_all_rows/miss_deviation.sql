@@ -1,0 +1,1 @@
+SELECT id, stddev(quantity) OVER () FROM prices;
