@@ -173,17 +173,17 @@ class Choices(Case):
                 self.assertEqual(re.findall(r"\w+Aggregate|Exchange", plan), ["SortAggregate", "Exchange"])
 
     def test_a_rule_sets_the_split_size_of_one_scan(self) -> None:
-        wide_splits = """strategy Mine {
-            rule wide {
+        narrow_splits = """strategy Mine {
+            rule narrow {
                 FileRelation(relation, output)
                 force always
-                => FileScan(relation, output, output, [], [], split_bytes: 1GB)
+                => FileScan(relation, output, output, [], [], split_bytes: 1MB)
             }
         }"""
-        self.assertGreater(spark.table("sales").rdd.getNumPartitions(), 1)
-        with rules(wide_splits):
-            self.assertEqual(spark.table("sales").rdd.getNumPartitions(), 1)
-        self.assertGreater(spark.table("sales").rdd.getNumPartitions(), 1)
+        usual = spark.table("sales").rdd.getNumPartitions()
+        with rules(narrow_splits):
+            self.assertGreater(spark.table("sales").rdd.getNumPartitions(), usual)
+        self.assertEqual(spark.table("sales").rdd.getNumPartitions(), usual)
 
     def test_the_cheapest_join_order_runs(self) -> None:
         sql = """SELECT count(*) FROM sales one JOIN sales other ON one.amount = other.amount
@@ -195,6 +195,7 @@ class Choices(Case):
                 self.assertNotRegex(plan, as_written)
 
     def test_a_rewritten_query_reads_the_files_that_were_planned_for(self) -> None:
+        self.enterContext(settings({"spark.plansmith.pick": "cheapest"}))
         spark.sql("CREATE TABLE calendar USING parquet AS SELECT id AS day FROM range(0, 5, 1, 1)")
         spark.sql("CREATE TABLE visits USING parquet AS SELECT id % 10 AS day FROM range(0, 1000, 1, 1)")
         frame = spark.sql("SELECT count(*) FROM visits JOIN calendar USING (day)")
@@ -205,6 +206,7 @@ class Choices(Case):
         self.assertEqual(spark.sql("SELECT count(*) FROM visits JOIN calendar USING (day)").collect()[0][0], 601)
 
     def test_copies_that_read_other_partitions_are_not_shared(self) -> None:
+        self.enterContext(settings({"spark.plansmith.pick": "cheapest"}))
         folder = str(Path("halves").resolve())
         spark.range(2000).selectExpr("id % 2 AS part", "id % 5 AS k", "id AS v").write.partitionBy("part").parquet(
             folder
