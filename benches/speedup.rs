@@ -179,13 +179,11 @@ fn summarize(rival: &str, times: &IndexMap<String, (f64, f64)>) {
     let is_odd = |name: &str| name.chars().rfind(char::is_ascii_digit).is_some_and(|digit| digit as u8 % 2 == 1);
     let (stock, own) = times.values().fold((0.0, 0.0), |(a, b), (stock, own)| (a + stock, b + own));
     let slower = times.iter().filter(|(_, (stock, own))| stock / own < 0.9).map(|(name, _)| name).join(", ");
-    println!(
-        "\n{rival}: {:.2}x by geometric mean ({:.2}x on odd-numbered queries, {:.2}x on the rest), {:.2}x by total time",
-        geometric_mean(&|_| true),
-        geometric_mean(&is_odd),
-        geometric_mean(&|name| !is_odd(name)),
-        stock / own,
-    );
+    println!("\n{rival}: {:.2}x by geometric mean, {:.2}x by total time", geometric_mean(&|_| true), stock / own);
+    if times.keys().any(|name| is_odd(name)) {
+        let (odd, rest) = (geometric_mean(&is_odd), geometric_mean(&|name| !is_odd(name)));
+        println!("Odd-numbered queries: {odd:.2}x; the rest: {rest:.2}x");
+    }
     println!("Below 0.9x: {}", if slower.is_empty() { "none" } else { &slower });
 }
 

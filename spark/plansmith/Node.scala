@@ -1,6 +1,6 @@
 package plansmith
 
-import org.apache.spark.sql.catalyst.expressions.{Attribute, Expression, SortOrder}
+import org.apache.spark.sql.catalyst.expressions.{Expression, SortOrder}
 import org.apache.spark.sql.catalyst.plans._
 import org.apache.spark.sql.catalyst.plans.physical._
 import org.apache.spark.sql.catalyst.trees.{CurrentOrigin, TreeNode}
@@ -22,10 +22,7 @@ final case class Node(name: String, fields: Map[String, Any]) {
   def partitioning(input: Seq[Expression]): Partitioning = {
     val keys = apply[Seq[Any]]("keys").map {
       case position: Double => input(position.toInt)
-      // Spark tells whether a union's inputs are partitioned alike by comparing the very attributes.
-      case key => key.asInstanceOf[Expression].transform { case column: Attribute =>
-        input.find(_.semanticEquals(column)).getOrElse(column)
-      }
+      case key => key.asInstanceOf[Expression]
     }
     apply[String]("layout") match {
       case "Hash" => HashPartitioning(keys, int("partitions"))

@@ -34,6 +34,8 @@ pub struct Context {
     sealed: RefCell<HashSet<u64>>,
     /// The keys of the logical nodes whose joins have been enumerated.
     pub(crate) ordered: RefCell<HashSet<u64>>,
+    /// The pairs of input sets that join enumeration has tried.
+    pub(super) pairs_tried: Cell<usize>,
     /// The rewrite that made a node, by the node's key.
     pub(crate) rewritten: RefCell<foldhash::HashMap<u64, Name>>,
     /// While a pin is replayed: the keys of the leaves beneath each of its steps.
@@ -74,6 +76,7 @@ impl Context {
             canonical: Canonical::default(),
             sealed: RefCell::default(),
             ordered: RefCell::default(),
+            pairs_tried: Cell::new(0),
             rewritten: RefCell::default(),
             pinned_joins: RefCell::default(),
             fingerprint: OnceCell::new(),

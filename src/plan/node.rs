@@ -86,6 +86,11 @@ impl Plan {
         self.name() == name
     }
 
+    /// Whether it is a shuffle that a rule placed, and neither the query nor preparation.
+    pub fn is_placed_by_rule(&self) -> bool {
+        self.origin().rule.is_some() && self.field("origin").as_str() == Some("ENSURE_REQUIREMENTS")
+    }
+
     pub fn is_logical(&self) -> bool {
         self.0.operator.phase == Phase::Logical
     }

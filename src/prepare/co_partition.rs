@@ -98,11 +98,10 @@ fn leader<'a>(cx: &Context, inputs: &'a [Input<'a>]) -> Option<(&'a Input<'a>, &
 impl<'a> Input<'a> {
     fn new(cx: &Context, position: usize, plan: &Plan, needs: &'a Requirement) -> Option<Self> {
         let Distribution::Clustered(keys) = &needs.distribution else { return None };
-        let is_chosen = plan.origin().rule.is_some() && plan.field("origin").as_str() == Some("ENSURE_REQUIREMENTS");
         let mut layouts: SmallVec<_> = cx.partitioning(plan).members().into();
         layouts.retain(|layout: &mut Partitioning| layout.satisfies(&needs.distribution, needs_all_keys(cx)));
         let meanings = keys.iter().map(Expr::meaning).collect();
-        Some(Self { position, keys, meanings, layouts, is_shuffle: plan.is("Exchange") && !is_chosen })
+        Some(Self { position, keys, meanings, layouts, is_shuffle: plan.is("Exchange") && !plan.is_placed_by_rule() })
     }
 
     /// Where a hashed expression is among the keys.

@@ -133,10 +133,13 @@ impl<'c> Search<'c> {
             return incumbent.or(rival).ok_or_else(|| Problem::new("no plan for the query"));
         };
         let work = |node: &Plan| (node.shape(), self.cx.cost(node).to_bits());
-        let familiar: HashSet<_> = incumbent.planned.nodes().into_iter().map(work).collect();
-        let novel = rival.planned.nodes().into_iter().filter(|node| !familiar.contains(&work(node)));
-        let at_risk: f64 = novel.map(|node| self.cx.cost(node) * (1.0 - self.cx.confidence(node))).sum();
-        let worthwhile = self.cx.call("worth_switching", [incumbent.cost, rival.cost, at_risk].map(Into::into));
+        let doubt = |plan: &Priced, other: &Priced| -> f64 {
+            let common: HashSet<_> = other.planned.nodes().into_iter().map(work).collect();
+            let own = plan.planned.nodes().into_iter().filter(|node| !common.contains(&work(node)));
+            own.map(|node| self.cx.cost(node) * (1.0 - self.cx.confidence(node))).sum()
+        };
+        let figures = [incumbent.cost, rival.cost, doubt(incumbent, rival), doubt(rival, incumbent)];
+        let worthwhile = self.cx.call("worth_switching", figures.map(Into::into));
         Ok(if rival.cost < incumbent.cost && worthwhile.is_true() { rival } else { incumbent })
     }
 }

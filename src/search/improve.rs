@@ -54,10 +54,8 @@ impl Improver<'_> {
             self.steps_left -= 1;
             let result = conform(cx, rule, &node, &result)?;
             credit(cx, rule, &result, |known| self.done.contains_key(&known.key()) || cx.is_sealed(known));
-            if node.is("Filter") {
-                // The sample measured the condition as it was written.
-                cx.estimator.adopt(&result, &node);
-            }
+            // The samples measured the query as it was written.
+            cx.estimator.adopt(&result, &node);
             node = self.improved(&result)?;
         }
         self.done.extend([(plan.key(), node.clone()), (node.key(), node.clone())]);

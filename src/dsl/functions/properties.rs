@@ -144,6 +144,10 @@ functions!(
         let Some((first, rest)) = inputs.split_first() else { return Partitioning::Unknown(0) };
         let mut shared = cx.partitioning(first).members().to_vec();
         shared.retain(|layout| matches!(layout, Partitioning::Hash(..) | Partitioning::Single));
+        // Spark compares the keys' very attributes, which a shuffle that a rule placed may spell otherwise.
+        if first.walk_until(|node| node.is("Exchange")).any(Plan::is_placed_by_rule) {
+            shared.retain(|layout| *layout == Partitioning::Single);
+        }
         for input in rest {
             if shared.is_empty() {
                 break;

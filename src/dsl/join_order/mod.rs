@@ -25,8 +25,10 @@ use crate::plan::Plan;
 /// A set of a region's inputs, one bit each.
 type Set = u128;
 
-/// The pairs that are tried one by one. A region with more is ordered greedily.
+/// The pairs that one query may try one by one. A region with more than are left is ordered greedily.
 const PAIR_BUDGET: usize = 10_000;
+/// A region with no more pairs than this is searched in full whatever is left.
+const FEW_PAIRS: usize = 500;
 
 /// Up to `most` orders of the joins that start at `top`, best first. There are none for a node inside a region that
 /// has been ordered already.
@@ -36,7 +38,10 @@ pub fn orders(cx: &Context, top: &Plan, most: usize) -> Vec<Plan> {
     }
     let Some(region) = Region::under(cx, top) else { return Vec::new() };
     let mut table = Table::new(cx, &region, most);
-    for (left, right) in pairs::connected(&region.neighbours(), PAIR_BUDGET).unwrap_or_default() {
+    let budget = PAIR_BUDGET.saturating_sub(cx.pairs_tried.get()).max(FEW_PAIRS);
+    let pairs = pairs::connected(&region.neighbours(), budget).unwrap_or_default();
+    cx.pairs_tried.update(|tried| tried + pairs.len());
+    for (left, right) in pairs {
         table.consider(left, right);
     }
     if table.ways().is_empty() {

@@ -37,7 +37,7 @@ pub struct Table<'a> {
 
 impl<'a> Table<'a> {
     pub fn new(cx: &'a Context, region: &'a Region, keep: usize) -> Self {
-        let mut table = Self { cx, region, keep, sets: HashMap::default() };
+        let mut table = Self { cx, region, keep: keep.max(1), sets: HashMap::default() };
         for (position, input) in region.inputs.iter().enumerate() {
             let estimate = cx.estimator.estimate(&input.plan);
             let summary = cx.call("join_input", [input.plan.clone().into()]);
@@ -56,8 +56,12 @@ impl<'a> Table<'a> {
     }
 
     pub fn consider(&mut self, one: Set, other: Set) {
-        let Some(way) = self.weigh(one, other, false) else { return };
         let keep = if one | other == self.region.all() { self.keep } else { 1 };
+        let to_beat = self.sets.get(&(one | other)).and_then(|joined| joined.ways.get(keep - 1));
+        if to_beat.is_some_and(|way| way.cost <= self.cost(one) + self.cost(other)) {
+            return;
+        }
+        let Some(way) = self.weigh(one, other, false) else { return };
         if let Some(joined) = self.sets.get_mut(&(one | other)) {
             joined.ways.insert(joined.ways.partition_point(|known| known.cost <= way.cost), way);
             joined.ways.truncate(keep);

@@ -1,0 +1,1 @@
+SELECT id FROM large WHERE k IS NOT NULL;
