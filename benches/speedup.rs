@@ -4,6 +4,7 @@
 
 mod workload;
 
+use std::cell::LazyCell;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -136,7 +137,8 @@ fn sort_by_effect(
         let cx = query.context();
         Some(cx.canonical.of(&Search::new(&cx, &query.plan).pick(Pick::Cheapest).ok()?.executed))
     };
-    Ok(rivals.iter().cloned().partition(|rival| rival.name.starts_with(WITHOUT) && plan(rival) == plan(&rivals[0])))
+    let whole = LazyCell::new(|| plan(&rivals[0]));
+    Ok(rivals.iter().cloned().partition(|rival| rival.name.starts_with(WITHOUT) && plan(rival) == *whole))
 }
 
 fn planned_by(name: &str, files: RuleFiles) -> Result<Contender> {

@@ -82,8 +82,11 @@ pub fn task_count(relation: &Relation, split_bytes: Option<u64>, settings: &Sett
 
 /// The bytes that Spark shares out among a scan's tasks: those of the files, and a cost for opening each.
 pub fn packed_bytes(relation: &Relation, settings: &Settings) -> u64 {
-    total(&relation.files)
-        .saturating_add((settings.number(OPEN_COST) as u64).saturating_mul(relation.files.len() as u64))
+    with_open_costs(total(&relation.files), relation.files.len(), settings)
+}
+
+fn with_open_costs(bytes: u64, files: usize, settings: &Settings) -> u64 {
+    bytes.saturating_add((settings.number(OPEN_COST) as u64).saturating_mul(files as u64))
 }
 
 fn parallelism(settings: &Settings) -> usize {
@@ -98,8 +101,7 @@ fn total(files: &[DataFile]) -> u64 {
 fn packed(scan: &Scan, settings: &Settings) -> Splits {
     let relation = scan.relation;
     let (open_cost, bytes) = (settings.number(OPEN_COST) as u64, total(&relation.files));
-    let with_open_costs = |bytes: u64, count: usize| bytes.saturating_add(open_cost.saturating_mul(count as u64));
-    let per_core = packed_bytes(relation, settings) / parallelism(settings) as u64;
+    let per_core = with_open_costs(bytes, relation.files.len(), settings) / parallelism(settings) as u64;
     let split_bytes =
         per_core.max(open_cost).min(scan.split_bytes.unwrap_or(settings.number(MAX_PARTITION_BYTES) as u64));
     let size = split_bytes.max(bytes / MOST_PIECES).max(1);
@@ -110,8 +112,11 @@ fn packed(scan: &Scan, settings: &Settings) -> Splits {
     let pieces = scan.files().flat_map(cut).sorted_unstable_by(|a, b| b.cmp(a)).collect_vec();
     let mut tasks = pack(&pieces, split_bytes, open_cost);
     if let Some(most) = settings.get(MAX_PARTITIONS).as_number().filter(|most| tasks.len() as f64 > *most) {
-        tasks =
-            pack(&pieces, with_open_costs(pieces.iter().sum(), pieces.len()).div_ceil(most.max(1.0) as u64), open_cost);
+        tasks = pack(
+            &pieces,
+            with_open_costs(pieces.iter().sum(), pieces.len(), settings).div_ceil(most.max(1.0) as u64),
+            open_cost,
+        );
     }
     Splits { method: Method::Packed { split_bytes }, tasks }
 }
