@@ -109,12 +109,13 @@ fn nothing_is_broadcast_or_hashed_on_a_guess() {
 #[test]
 fn a_users_settings_hold() {
     let cheapest = |conf: &[(&str, &str)]| {
-        let maker = Maker::new("", conf);
+        // Otherwise so small a join needs no broadcast even where one is allowed.
+        let maker = Maker::new("disable finish_in_one_task", conf);
         let (facts, lookup) = (maker.table("facts", 1e6), maker.table("lookup", 1e3));
         plans(&maker, maker.count_by(&maker.join(&facts, &lookup, "facts.band", "lookup.id"), "lookup.fk"))[1].clone()
     };
     let free = cheapest(&[]);
-    assert!(!free.contains(", 200)"), "{free}");
+    assert!(free.contains("Broadcast") && !free.contains(", 200)"), "{free}");
     let bound = cheapest(&[("spark.sql.autoBroadcastJoinThreshold", "-1"), ("spark.sql.shuffle.partitions", "200")]);
     assert!(!bound.contains("Broadcast"), "{bound}");
     assert!(bound.lines().filter(|line| line.contains("Exchange")).all(|line| line.contains(", 200)")), "{bound}");
