@@ -5,10 +5,10 @@ use regex::Regex;
 use super::project;
 use crate::support::Sandbox;
 
-const MARKUP: &str = r#"<x a="]]>"/>&lt;\N"#;
+pub const MARKUP: &str = r#"<x a="]]>"/>&lt;\N"#;
 
 /// The query, with markup for a table's name, an alias and a literal.
-fn marked_up() -> Sandbox {
+pub fn marked_up() -> Sandbox {
     let (sandbox, quoted) = (project(), format!("{MARKUP:?}"));
     let names = ["\"spark_catalog.default.orders\"", "\"sales\"", "\"2024-04-01\""];
     let capture = names.iter().fold(sandbox.read("plans/revenue.ron"), |capture, name| {

@@ -1,5 +1,6 @@
 //! The workbench's commands, on the tutorial's query. Plans are `first`'s or forced, so that prices do not matter.
 
+mod browser;
 mod inquiries;
 mod markup;
 mod snapshots;
