@@ -8,7 +8,7 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::RuleSet;
-use super::eval::Evaluator;
+use super::eval::{Evaluator, Frame, widen};
 use super::measures::Measures;
 use super::program::Term;
 use crate::catalog::Settings;
@@ -123,9 +123,9 @@ impl Context {
     }
 
     fn evaluate(&self, term: &Term, given: impl IntoIterator<Item = Value>, slots: usize) -> Value {
-        let mut frame = SmallVec::<[Value; 16]>::new();
-        frame.extend(given);
-        frame.resize(slots, Value::None);
+        let mut frame = Frame::new();
+        given.into_iter().for_each(|value| frame.push(value));
+        widen(&mut frame, slots);
         Evaluator::new(self).term(term, &mut frame).unwrap_or_else(|stop| {
             self.fail(|| stop.into());
             Value::None

@@ -294,11 +294,24 @@ pub enum TermKind {
     List(Vec<Term>),
     Part(Box<Term>, usize),
     Comprehension(Box<Term>, Vec<Generator>),
+    /// A comprehension that is run only as far as its answer needs.
+    Fold(Fold, Box<Term>, Vec<Generator>),
     Not(Box<Term>),
     Binary(Infix, Box<Term>, Box<Term>),
     Matches(Box<Term>, Pattern),
     If(Box<[Term; 3]>),
     Match(Box<Term>, Vec<Arm>),
+}
+
+/// The built-in functions that make one value of a comprehension's items as they come.
+#[derive(Debug, Clone, Copy, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Fold {
+    Any,
+    All,
+    First,
+    Count,
+    Sum,
 }
 
 #[derive(Debug)]

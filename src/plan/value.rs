@@ -64,6 +64,13 @@ impl Value {
         }
     }
 
+    pub fn contains(&self, item: &Value) -> bool {
+        match self {
+            Self::List(items) => items.contains(item),
+            other => item.as_expr().is_some_and(|expr| other.as_exprs().contains(expr)),
+        }
+    }
+
     pub fn count(&self) -> usize {
         self.items().len()
     }

@@ -7,10 +7,10 @@ use super::pattern::no_such_field;
 use super::term::{MISTAKE, Typed};
 use super::{Checker, types};
 use crate::catalog::{self, settings};
-use crate::dsl::functions;
+use crate::dsl::functions::{self, Builtin};
 use crate::dsl::program::{Term, TermKind};
 use crate::dsl::syntax::{self, Argument, Word};
-use crate::plan::{Field, Phase, Type, Value};
+use crate::plan::{DataType, Field, Phase, Type, Value};
 use crate::source::Problem;
 
 type Checked<'a> = (Option<&'a Word>, Term, Type);
@@ -54,7 +54,7 @@ impl Checker<'_> {
             (TermKind::Call(index, self.arguments(name, arguments, &function.parameters).0), function.returns.clone())
         } else if let Some(builtin) = functions::lookup(text) {
             let (arguments, generic) = self.arguments(name, arguments, &builtin.parameters);
-            (TermKind::Builtin(builtin, arguments), types::substitute(&builtin.returns, &generic))
+            (builtin_call(builtin, arguments), types::substitute(&builtin.returns, &generic))
         } else if let Some(operator) = declared.operators.get(text).map(|operator| &operator.signature) {
             (TermKind::Operator(operator.index, self.arguments(name, arguments, &operator.fields).0), Type::Plan)
         } else if let Some(fields) = declared.records.get(text) {
@@ -120,6 +120,21 @@ impl Checker<'_> {
             term.unwrap_or_else(|| Term { kind: default(), span: callee.clone() })
         });
         (complete.collect(), generic)
+    }
+}
+
+/// A call of a built-in function, in the form that is quickest to run.
+fn builtin_call(builtin: &'static Builtin, mut arguments: Vec<Term>) -> TermKind {
+    let Some(last) = arguments.pop() else { return TermKind::Builtin(builtin, arguments) };
+    match (builtin.name.parse(), last.kind) {
+        (Ok(fold), TermKind::Comprehension(item, generators)) => TermKind::Fold(fold, item, generators),
+        (_, TermKind::Constant(Value::Text(name))) if builtin.name == "type_named" => {
+            TermKind::Constant(DataType::parse(&name).unwrap_or(DataType::Null).into())
+        }
+        (_, kind) => {
+            arguments.push(Term { kind, span: last.span });
+            TermKind::Builtin(builtin, arguments)
+        }
     }
 }
 

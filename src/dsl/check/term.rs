@@ -54,7 +54,7 @@ impl Checker<'_> {
             Written::List(items) => {
                 let mut ty = Type::Unknown;
                 let items = items.iter().map(|item| self.alike(item, &mut ty)).collect();
-                (TermKind::List(items), ty.list())
+                (list(items), ty.list())
             }
             Written::Tuple(parts) => {
                 let (parts, types) = parts.iter().map(|part| self.term(part)).unzip();
@@ -200,4 +200,11 @@ impl Checker<'_> {
             self.report(Problem::at(span, format!("this match does not cover {missing}")));
         }
     }
+}
+
+/// A list of constants is made once.
+fn list(items: Vec<Term>) -> TermKind {
+    let constant = |item: &Term| if let TermKind::Constant(value) = &item.kind { Some(value.clone()) } else { None };
+    let constants: Option<Vec<Value>> = items.iter().map(constant).collect();
+    constants.map_or(TermKind::List(items), |values| TermKind::Constant(values.into()))
 }

@@ -117,7 +117,7 @@ impl<'a> Evaluator<'a> {
             TermKind::Call(function, arguments) if depth < MAX_EVIDENCE_DEPTH => {
                 let (function, mut inner) = (&self.cx.rules.functions[*function], Frame::new());
                 if self.push(arguments, frame, &mut inner).is_ok() {
-                    inner.resize(function.frame, Value::None);
+                    super::widen(&mut inner, function.frame);
                     self.evidence(&function.body, &mut inner, depth + 1, values);
                 }
             }

@@ -30,7 +30,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn number(&self, term: &'a Term, frame: &mut [Value]) -> Evaluated<'a, f64> {
+    pub(super) fn number(&self, term: &'a Term, frame: &mut [Value]) -> Evaluated<'a, f64> {
         let mut number = |term| self.number(term, frame);
         Ok(match &term.kind {
             TermKind::Binary(Add, left, right) => number(left)? + number(right)?,
@@ -53,13 +53,26 @@ impl<'a> Evaluator<'a> {
             TermKind::Binary(AtMost, left, right) => self.number(left, frame)? <= self.number(right, frame)?,
             TermKind::Binary(Greater, left, right) => self.number(left, frame)? > self.number(right, frame)?,
             TermKind::Binary(AtLeast, left, right) => self.number(left, frame)? >= self.number(right, frame)?,
-            TermKind::Binary(Equal, left, right) => self.term(left, frame)? == self.term(right, frame)?,
-            TermKind::Binary(Unequal, left, right) => self.term(left, frame)? != self.term(right, frame)?,
-            TermKind::Binary(In, left, right) => {
-                let wanted = self.term(left, frame)?;
-                self.term(right, frame)?.items().any(|item| item == wanted)
-            }
+            TermKind::Binary(Equal, left, right) => self.compare(left, right, frame, |one, other| one == other)?,
+            TermKind::Binary(Unequal, left, right) => self.compare(left, right, frame, |one, other| one != other)?,
+            TermKind::Binary(In, left, right) => self.compare(left, right, frame, |item, list| list.contains(item))?,
+            TermKind::Setting(setting) => self.cx.settings.value(setting).is_true(),
             _ => self.term(term, frame)?.is_true(),
+        })
+    }
+
+    /// Most tests are of a variable against a constant, and neither need be copied.
+    fn compare(
+        &self,
+        left: &'a Term,
+        right: &'a Term,
+        frame: &mut [Value],
+        test: impl Fn(&Value, &Value) -> bool,
+    ) -> Evaluated<'a, bool> {
+        Ok(match (&left.kind, &right.kind) {
+            (TermKind::Variable(slot), TermKind::Constant(constant)) => test(&frame[*slot], constant),
+            (_, TermKind::Constant(constant)) => test(&self.term(left, frame)?, constant),
+            _ => test(&self.term(left, frame)?, &self.term(right, frame)?),
         })
     }
 }

@@ -1,5 +1,6 @@
 //! Runs checked rules.
 
+mod comprehension;
 mod evidence;
 mod infix;
 mod pattern;
@@ -22,25 +23,46 @@ use crate::source::Problem;
 /// The deepest nesting of calls and named patterns.
 const MAX_CALL_DEPTH: u32 = 20_000;
 /// The bytes of stack that a function may need before its next call.
-const STACK_PER_CALL: usize = 512 << 10;
+const STACK_PER_CALL: usize = 1 << 20;
 /// The most items in a list, or bytes in a text, that a rule may make.
 const MAX_LENGTH: usize = 1 << 22;
 
 /// The logical plans known to be equivalent to one, itself included. Nested patterns try each.
 pub type Alternatives<'a> = &'a dyn Fn(&Plan) -> Vec<Plan>;
 
-type Frame = SmallVec<[Value; 16]>;
+pub(super) type Frame = SmallVec<[Value; 24]>;
+
+/// Adds empty slots, up to `slots` in all. `resize` would clone a value into each.
+pub(super) fn widen(frame: &mut Frame, slots: usize) {
+    while frame.len() < slots {
+        frame.push(Value::None);
+    }
+}
 
 /// Why a term has no value. In a rule it means that the rule does not fire.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Stop<'a> {
     term: &'a Term,
-    cause: &'static str,
+    cause: Cause,
+}
+
+#[derive(Debug, Clone, Copy, strum::Display)]
+enum Cause {
+    #[strum(to_string = "the arguments' types do not fit")]
+    Misfit,
+    #[strum(to_string = "no pattern here matches the value")]
+    Unmatched,
+    #[strum(to_string = "this function cannot take these values")]
+    OutOfDomain,
+    #[strum(to_string = "the operator does not accept this")]
+    Refused,
+    #[strum(to_string = "the rules did not finish")]
+    Endless,
 }
 
 impl From<Stop<'_>> for Problem {
     fn from(stop: Stop) -> Problem {
-        Problem::at(&stop.term.span, stop.cause)
+        Problem::at(&stop.term.span, stop.cause.to_string())
     }
 }
 
@@ -64,7 +86,7 @@ impl<'a> Evaluator<'a> {
         let left = self.cx.fuel.get().checked_sub(steps).filter(|_| self.can_go_deeper());
         self.cx.fuel.set(left.unwrap_or(0));
         if left.is_none() {
-            self.cx.fail(|| Problem::at(span, "the rules did not finish").help("does this call itself without end?"));
+            self.cx.fail(|| Problem::at(span, Cause::Endless.to_string()).help("does this call itself without end?"));
         }
         left.is_some()
     }

@@ -4,7 +4,7 @@ use std::convert::Infallible;
 use std::ops::ControlFlow::{self, Break, Continue};
 
 use super::rule::{Ask, Progress};
-use super::{Evaluator, Frame};
+use super::{Evaluator, Frame, recall, widen};
 use crate::dsl::program::{ANY_EXPRESSION, Pattern};
 use crate::plan::Value;
 
@@ -119,7 +119,7 @@ impl<'a> Evaluator<'a> {
         next: Next,
     ) -> ControlFlow<()> {
         let all = || Ok::<_, Infallible>(self.matches_of(named, value).into());
-        let Ok(matches) = self.recalled(&self.cx.recall.matches, (named, value), |_| true, all);
+        let Ok(matches) = self.recalled(&self.cx.recall.matches, (named, recall::key_of(value)), |_| true, all);
         matches.iter().try_for_each(|bound| self.match_fields(fields, bound, frame, next))
     }
 
@@ -130,7 +130,7 @@ impl<'a> Evaluator<'a> {
             self.cx.rules.patterns[named].cases.iter().filter(|(body, _)| self.spend(&body.pattern_span, 1))
         {
             let mut inner = Frame::new();
-            inner.resize(body.frame, Value::None);
+            widen(&mut inner, body.frame);
             let mut found = |inner: &mut [Value], _| {
                 matches.push(slots.iter().map(|slot| inner[*slot].clone()).collect());
                 Continue(())

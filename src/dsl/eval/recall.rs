@@ -6,7 +6,7 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::Evaluator;
-use crate::plan::Value;
+use crate::plan::{Plan, Value};
 
 /// By a declaration's index and a plan's key: the result, and whether equivalent plans could have changed it.
 pub(super) type Table<T> = RefCell<HashMap<(usize, u64), (T, bool)>>;
@@ -28,19 +28,22 @@ impl Recall {
     }
 }
 
+/// Only what is made of a logical plan is remembered.
+pub(super) fn key_of(subject: &Value) -> Option<u64> {
+    subject.as_plan().filter(|plan| plan.is_logical()).map(Plan::key)
+}
+
 impl Evaluator<'_> {
     /// The result of `work`, unless it is known already. Only results that `lasts` accepts are kept.
     pub(super) fn recalled<T: Clone, E>(
         &self,
         table: &Table<T>,
-        (declaration, subject): (usize, &Value),
+        (declaration, subject): (usize, Option<u64>),
         lasts: impl FnOnce(&T) -> bool,
         work: impl FnOnce() -> Result<T, E>,
     ) -> Result<T, E> {
-        let Some(plan) = subject.as_plan().filter(|plan| plan.is_logical() && self.log.is_none()) else {
-            return work();
-        };
-        let (key, flag) = ((declaration, plan.key()), &self.cx.recall.looked_inside);
+        let Some(subject) = subject.filter(|_| self.log.is_none()) else { return work() };
+        let (key, flag) = ((declaration, subject), &self.cx.recall.looked_inside);
         let is_firm = |looked_inside: bool| !looked_inside || self.alternatives.is_none();
         if let Some((known, looked_inside)) = table.borrow().get(&key).filter(|(_, looked)| is_firm(*looked)) {
             flag.set(flag.get() || *looked_inside);

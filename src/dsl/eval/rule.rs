@@ -6,7 +6,7 @@ use std::ops::ControlFlow::{self, Continue};
 use itertools::Itertools;
 
 use super::evidence::{Attempt, Log, Verdict};
-use super::{Alternatives, Evaluator, Frame};
+use super::{Alternatives, Evaluator, Frame, widen};
 use crate::dsl::Context;
 use crate::dsl::program::{Pattern, Rule, RuleKind, Step, Term};
 use crate::dsl::syntax::{Direction, GuardKind};
@@ -110,7 +110,8 @@ impl<'a> Evaluator<'a> {
             results.extend(result.ok().map(|result| (standing, result)));
             Continue(())
         };
-        let mut frame: Frame = smallvec::smallvec![Value::None; rule.body.frame];
+        let mut frame = Frame::new();
+        widen(&mut frame, rule.body.frame);
         let mut matched = |frame: &mut [Value]| self.steps(&rule.body.steps, frame, progress, &mut done);
         let _ = self.match_exactly(&rule.body.pattern, subject, &mut frame, &mut matched);
         results

@@ -1,9 +1,9 @@
 //! Evaluates terms.
 
-use super::{Evaluated, Evaluator, Frame, MAX_LENGTH, Stop};
+use super::{Cause, Evaluated, Evaluator, Frame, MAX_LENGTH, Stop, recall, widen};
 use crate::catalog;
 use crate::dsl::functions::Builtin;
-use crate::dsl::program::{Generator, Term, TermKind};
+use crate::dsl::program::{Term, TermKind};
 use crate::dsl::syntax::GuardKind;
 use crate::plan::{Builder, Expr, Origin, Phase, Value};
 
@@ -36,14 +36,13 @@ impl<'a> Evaluator<'a> {
                 for argument in arguments {
                     self.term(argument, frame)?.for_each_expr(&mut |arg| args.push(arg.clone()));
                 }
-                let misfit = Stop { term, cause: "the arguments' types do not fit" };
+                let misfit = Stop { term, cause: Cause::Misfit };
                 catalog::functions::call(class, args).map(Value::Expr).ok_or(misfit)
             }
             TermKind::List(items) => self.listing(|values| self.push(items, frame, values)),
             TermKind::Part(whole, position) => Ok(self.term(whole, frame)?.item(*position).unwrap_or_default()),
-            TermKind::Comprehension(item, generators) => {
-                self.listing(|values| self.generate(item, generators, frame, values))
-            }
+            TermKind::Comprehension(item, generators) => self.comprehension(item, generators, frame),
+            TermKind::Fold(fold, item, generators) => self.fold(*fold, item, generators, frame),
             TermKind::Not(operand) => Ok((!self.holds(operand, frame)?).into()),
             TermKind::Matches(subject, pattern) => {
                 let subject = self.term(subject, frame)?;
@@ -60,25 +59,28 @@ impl<'a> Evaluator<'a> {
                         return self.term(&arm.result, frame);
                     }
                 }
-                Err(Stop { term, cause: "no pattern here matches the value" })
+                Err(Stop { term, cause: Cause::Unmatched })
             }
         }
     }
 
-    fn passes(&self, guard: &'a Option<Term>, frame: &mut [Value]) -> Evaluated<'a, bool> {
+    pub(super) fn passes(&self, guard: &'a Option<Term>, frame: &mut [Value]) -> Evaluated<'a, bool> {
         guard.as_ref().map_or(Ok(true), |guard| self.holds(guard, frame))
     }
 
     /// Frames are large, so they are filled in place and never returned.
     pub(super) fn push(&self, terms: &'a [Term], frame: &mut [Value], values: &mut Frame) -> Evaluated<'a, ()> {
         for term in terms {
-            values.push(self.term(term, frame)?);
+            match &term.kind {
+                TermKind::Variable(slot) => values.push(frame[*slot].clone()),
+                _ => values.push(self.term(term, frame)?),
+            }
         }
         Ok(())
     }
 
     #[inline(never)]
-    fn listing(&self, fill: impl FnOnce(&mut Frame) -> Evaluated<'a, ()>) -> Evaluated<'a> {
+    pub(super) fn listing(&self, fill: impl FnOnce(&mut Frame) -> Evaluated<'a, ()>) -> Evaluated<'a> {
         let mut values = Frame::new();
         fill(&mut values)?;
         Ok(Value::list(values.drain(..)))
@@ -86,14 +88,17 @@ impl<'a> Evaluator<'a> {
 
     #[inline(never)]
     fn builtin(&self, term: &'a Term, builtin: &Builtin, arguments: &'a [Term], frame: &mut [Value]) -> Evaluated<'a> {
-        let result = if let [Term { kind: TermKind::Variable(slot), .. }] = arguments {
-            (builtin.run)(self.cx, &frame[*slot..=*slot])
-        } else {
-            let mut values = Frame::new();
-            self.push(arguments, frame, &mut values)?;
-            (builtin.run)(self.cx, &values)
+        let result = match arguments {
+            [Term { kind: TermKind::Variable(slot), .. }] => (builtin.run)(self.cx, &frame[*slot..=*slot]),
+            [only] => (builtin.run)(self.cx, &[self.term(only, frame)?]),
+            [one, other] => (builtin.run)(self.cx, &[self.term(one, frame)?, self.term(other, frame)?]),
+            _ => {
+                let mut values = Frame::new();
+                self.push(arguments, frame, &mut values)?;
+                (builtin.run)(self.cx, &values)
+            }
         };
-        result.ok_or(Stop { term, cause: "this function cannot take these values" })
+        result.ok_or(Stop { term, cause: Cause::OutOfDomain })
     }
 
     /// A number from a function of no arguments depends on the settings alone, so it is worked out once.
@@ -106,10 +111,10 @@ impl<'a> Evaluator<'a> {
         let definition = &self.cx.rules.functions[function];
         let mut inner = Frame::new();
         self.push(arguments, frame, &mut inner)?;
-        let only = if let [only @ Value::Plan(_)] = &inner[..] { only.clone() } else { Value::None };
+        let only = if let [only] = &inner[..] { recall::key_of(only) } else { None };
         let is_plain = |result: &Value| matches!(result, Value::Bool(_) | Value::Number(_));
-        let result = self.recalled(&self.cx.recall.answers, (function, &only), is_plain, || {
-            inner.resize(definition.frame, Value::None);
+        let result = self.recalled(&self.cx.recall.answers, (function, only), is_plain, || {
+            widen(&mut inner, definition.frame);
             self.deeper(|| self.term(&definition.body, &mut inner))
         })?;
         self.cx.constants[function].set(result.as_number().filter(|_| arguments.is_empty()));
@@ -117,7 +122,7 @@ impl<'a> Evaluator<'a> {
     }
 
     pub(super) fn charge(&self, term: &'a Term, steps: usize) -> Evaluated<'a, ()> {
-        self.spend(&term.span, steps as u64).then_some(()).ok_or(Stop { term, cause: "the rules did not finish" })
+        self.spend(&term.span, steps as u64).then_some(()).ok_or(Stop { term, cause: Cause::Endless })
     }
 
     pub(super) fn charge_for_length(&self, term: &'a Term, length: usize) -> Evaluated<'a, ()> {
@@ -136,37 +141,16 @@ impl<'a> Evaluator<'a> {
         }
         let plan = self.cx.assemble(&definition.operator, frame[..].into(), origin);
         frame.push(plan.clone().into());
-        frame.resize(definition.frame, Value::None);
+        widen(&mut frame, definition.frame);
         for term in &definition.accepts {
             if !self.holds(term, &mut frame)? {
                 if let Some(log) = self.log {
                     let verdict = self.verdict(GuardKind::When, term, false, &mut frame);
                     log.borrow_mut().refusal = Some(verdict);
                 }
-                return Err(Stop { term, cause: "the operator does not accept this" });
+                return Err(Stop { term, cause: Cause::Refused });
             }
         }
         Ok(plan.into())
-    }
-
-    fn generate(
-        &self,
-        item: &'a Term,
-        generators: &'a [Generator],
-        frame: &mut [Value],
-        out: &mut Frame,
-    ) -> Evaluated<'a, ()> {
-        let Some((generator, rest)) = generators.split_first() else {
-            out.push(self.term(item, frame)?);
-            return Ok(());
-        };
-        let items = self.term(&generator.items, frame)?;
-        self.charge(item, if out.len() > MAX_LENGTH { usize::MAX } else { items.count() })?;
-        for value in items.items() {
-            if self.matches_once(&generator.pattern, &value, frame) && self.passes(&generator.filter, frame)? {
-                self.generate(item, rest, frame, out)?;
-            }
-        }
-        Ok(())
     }
 }

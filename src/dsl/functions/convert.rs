@@ -28,6 +28,21 @@ impl Argument<'_> for U {
     }
 }
 
+/// A list of [`T`], for a function that need not copy it.
+pub struct List<'a>(pub &'a Value);
+
+impl Typed for List<'_> {
+    fn ty() -> Type {
+        T::ty().list()
+    }
+}
+
+impl<'a> Argument<'a> for List<'a> {
+    fn from_value(value: &'a Value) -> Option<Self> {
+        Some(Self(value))
+    }
+}
+
 /// A plan that is not an input of the operator that holds it.
 pub struct Query(pub Plan);
 

@@ -2,17 +2,17 @@
 
 use itertools::Itertools;
 
-use super::{T, U, functions};
+use super::{List, T, U, functions};
 
 functions!(
     /// The number of items.
-    fn count(_: &Context, items: Vec<T>) -> f64 {
-        items.len() as f64
+    fn count(_: &Context, items: List) -> f64 {
+        items.0.count() as f64
     }
 
     /// Whether there are no items.
-    fn is_empty(_: &Context, items: Vec<T>) -> bool {
-        items.is_empty()
+    fn is_empty(_: &Context, items: List) -> bool {
+        items.0.count() == 0
     }
 
     /// Whether some item is true.
@@ -26,13 +26,13 @@ functions!(
     }
 
     /// The first item, if there is one.
-    fn first(_: &Context, items: Vec<T>) -> Option<T> {
-        items.into_iter().next()
+    fn first(_: &Context, items: List) -> Option<T> {
+        items.0.item(0)
     }
 
     /// The item at a position counted from 0, if there is one.
-    fn item(_: &Context, items: Vec<T>, position: f64) -> Option<T> {
-        items.into_iter().nth(position as usize)
+    fn item(_: &Context, items: List, position: f64) -> Option<T> {
+        items.0.item(position as usize)
     }
 
     /// The items but the one at a position.

@@ -25,7 +25,7 @@ mod totals;
 
 use std::sync::LazyLock;
 
-pub use convert::{Argument, Query, T, Typed, U};
+pub use convert::{Argument, List, Query, T, Typed, U};
 use indexmap::IndexMap;
 
 use super::Context;
