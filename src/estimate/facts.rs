@@ -208,7 +208,13 @@ impl Estimate {
             column.distinct = surviving(column.distinct, before.rows * column.domain / old.domain, kept);
         }
         for combination in &mut self.combinations {
-            combination.distinct = surviving(combination.distinct, before.rows, kept);
+            // A test of one of its members drops whole combinations, where any other drops their rows at random.
+            let members =
+                self.columns.iter().zip(&before.columns).filter(|((_, column), _)| {
+                    column.source.is_some_and(|source| combination.sources.contains(source))
+                });
+            let share = members.map(|((_, column), (_, old))| column.domain / old.domain).fold(1.0, f64::min);
+            combination.distinct = surviving((combination.distinct * share).max(1.0), before.rows * share, kept);
         }
         Self { rows: kept, ..self }.settled()
     }

@@ -44,6 +44,9 @@ impl Estimator {
             }
             estimate.columns.extend(attribute.id().map(|id| (id, values)));
         }
+        let keys = relation.iter().flat_map(|relation| &relation.keys);
+        let is_whole = |key: &&Vec<usize>| !key.is_empty() && key.iter().all(|column| *column < leaf.output().len());
+        estimate.unique.extend(keys.filter(is_whole).map(|key| sources(leaf, key)));
         estimate.combinations.push(Combination { sources: leaf.columns().clone(), distinct: rows, domain: rows });
         if let Some(whole) = slices(leaf).iter().find(|slice| slice.conditions.is_empty()) {
             let sets = whole.distinct.iter().map(|(columns, count)| (sources(leaf, columns), *count));

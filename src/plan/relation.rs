@@ -32,6 +32,9 @@ pub struct Relation {
     /// What a sample of the rows says about the query's own filters and keys.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub slices: Vec<Slice>,
+    /// Sets of several columns on which it is proven that no two rows agree.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub keys: Vec<Vec<usize>>,
     /// One for each attribute of the leaf's output, in the same order.
     pub columns: Vec<Column>,
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -11,7 +11,7 @@ use crate::plan::relation::{Gathered, Slice};
 use crate::source::{create_private_folder, write_atomically};
 
 /// Raise it whenever a statistic comes to be worked out differently.
-const VERSION: u32 = 4;
+const VERSION: u32 = 5;
 const MOST_TABLES: usize = 4000;
 const MOST_SLICES: usize = 500;
 
@@ -21,6 +21,8 @@ pub(super) struct Findings {
     pub columns: BTreeMap<usize, ColumnFindings>,
     /// By a digest of what was asked.
     pub slices: BTreeMap<u64, Slice>,
+    /// Whether a set of columns is a key, by a digest of their positions.
+    pub keys: BTreeMap<u64, bool>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -21,12 +21,20 @@ pub(super) fn scaled(columns: &[&Cells], rows: &[usize], fraction: f64) -> f64 {
         + if columns.len() > 1 { jackknife(columns, &with_null, fraction) } else { 0.0 }
 }
 
+/// Adds a column's value to a row's key. Rows with different keys differ; the reverse nearly always holds too.
+pub(super) fn mix(key: u64, value: u64) -> u64 {
+    key.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ value
+}
+
+pub(super) fn key_of(columns: &[&Cells], row: usize) -> u64 {
+    columns.iter().fold(0, |key, column| mix(key, column.rows[row].into()))
+}
+
 /// Haas and Stokes's first-order jackknife: the more values were seen only once, the more were not seen.
 fn jackknife(columns: &[&Cells], rows: &[usize], fraction: f64) -> f64 {
     let mut seen: HashMap<u64, (usize, u32)> = HashMap::default();
     for &row in rows {
-        let combine = |key: u64, column: &&Cells| key.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ u64::from(column.rows[row]);
-        let (last_counted, sightings) = seen.entry(columns.iter().fold(0, combine)).or_insert((row, 1));
+        let (last_counted, sightings) = seen.entry(key_of(columns, row)).or_insert((row, 1));
         if row - *last_counted >= NEIGHBOURHOOD {
             (*last_counted, *sightings) = (row, *sightings + 1);
         }

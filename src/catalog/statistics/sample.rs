@@ -10,6 +10,7 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use super::cell::{Cell, Cells};
+use super::distinct::mix;
 use super::footers::{Footers, RowGroup, chunk_range};
 use super::storage::{File, Storage, attempt, spread};
 
@@ -89,24 +90,38 @@ impl Sample {
     }
 }
 
-/// Reads all of an integer column to prove that no value repeats, and that none is null.
-pub(super) fn prove_unique(footers: &Footers, name: &str, files: &[File], storage: &mut impl Storage) -> Option<bool> {
-    let mut values: Vec<i64> = Vec::new();
+/// Reads all of some integer columns to prove that no two rows agree on them, and that none is null.
+pub(super) fn prove_unique(
+    footers: &Footers,
+    names: &[&str],
+    files: &[File],
+    storage: &mut impl Storage,
+) -> Option<bool> {
+    let mut keys: Vec<u64> = Vec::new();
     for group in footers.row_groups.iter().filter(|group| group.rows() > 0) {
-        let chunk = group.chunk(name)?;
-        let (start, length) = chunk.byte_range();
-        let bytes = storage.read(&files[group.file].path, start..start + length).ok()?.into();
-        match get_column_reader(chunk.column_descr_ptr(), Box::new(pages(&bytes, chunk)?)) {
-            ColumnReader::Int32ColumnReader(reader) => {
-                values.extend(records(reader, group.rows())?.1.into_iter().map(i64::from))
-            }
-            ColumnReader::Int64ColumnReader(reader) => values.extend(records(reader, group.rows())?.1),
-            _ => return None,
+        let mut mixed = vec![0; group.rows()];
+        for name in names {
+            let values = integers(group, name, files, storage).filter(|values| values.len() == group.rows())?;
+            mixed.iter_mut().zip(values).for_each(|(key, value)| *key = mix(*key, value as u64));
         }
+        keys.extend(mixed);
     }
-    values.sort_unstable();
-    values.dedup();
-    Some(footers.complete && values.len() as f64 == footers.rows())
+    keys.sort_unstable();
+    keys.dedup();
+    Some(footers.complete && keys.len() as f64 == footers.rows())
+}
+
+fn integers(group: &RowGroup, name: &str, files: &[File], storage: &mut impl Storage) -> Option<Vec<i64>> {
+    let chunk = group.chunk(name)?;
+    let (start, length) = chunk.byte_range();
+    let bytes = storage.read(&files[group.file].path, start..start + length).ok()?.into();
+    match get_column_reader(chunk.column_descr_ptr(), Box::new(pages(&bytes, chunk)?)) {
+        ColumnReader::Int32ColumnReader(reader) => {
+            Some(records(reader, group.rows())?.1.into_iter().map(i64::from).collect())
+        }
+        ColumnReader::Int64ColumnReader(reader) => Some(records(reader, group.rows())?.1),
+        _ => None,
+    }
 }
 
 /// A chunk's pages, from bytes that begin where it does.

@@ -20,6 +20,8 @@ const FAIR_SPREAD: f64 = 0.5;
 const FEW_REPEATS: f64 = 64.0;
 /// A join key of up to this many rows is read whole, since only a proven key bounds a join.
 const LARGEST_PROOF: f64 = 16e6;
+/// The same for a key of several columns, which gains less and takes longer.
+const LARGEST_COMPOSITE_PROOF: f64 = 2e6;
 
 /// What is held in memory about one listing of a table's files.
 #[derive(Default)]
@@ -67,7 +69,35 @@ impl<S: Storage> Inquiry<'_, S> {
         let filtered = usage.filters.iter().map(|(leaf, conjuncts)| Some((leaf, conjuncts.as_slice())));
         let slices = std::iter::once(None).chain(filtered).filter_map(|filter| self.slice(filter));
         let slices = slices.unique_by(|slice| slice.conditions.clone()).collect();
-        Relation { rows: Some(rows), rows_proven: proven, row_groups: Some(row_groups), slices, ..relation }
+        let provable = usage.joined_together.iter().filter(|_| proven && rows <= LARGEST_COMPOSITE_PROOF);
+        let keys = provable.filter(|set| self.is_composite_key(set)).cloned().collect();
+        Relation { rows: Some(rows), rows_proven: proven, row_groups: Some(row_groups), slices, keys, ..relation }
+    }
+
+    fn is_composite_key(&mut self, set: &[usize]) -> bool {
+        let question = stable_digest(set);
+        if !self.table.findings.keys.contains_key(&question) {
+            let is_key = self.prove_composite_key(set) == Some(true);
+            self.table.findings.keys.insert(question, is_key);
+            self.table.grown = true;
+        }
+        self.table.findings.keys[&question]
+    }
+
+    /// The whole columns are read only if none is a key alone, and if the sample has no repeat.
+    fn prove_composite_key(&mut self, set: &[usize]) -> Option<bool> {
+        for &position in set {
+            let found = self.column(position)?.gathered;
+            if found.unique || !self.usage.attributes[position].data_type().is_integral() {
+                return None;
+            }
+            self.load(position)?;
+        }
+        let (table, sample) = (&*self.table, self.table.sample.as_ref()?);
+        let columns: Vec<_> = set.iter().map(|position| table.cells(*position)).collect::<Option<_>>()?;
+        let names = set.iter().map(|position| &*self.usage.relation.columns[*position].name).collect_vec();
+        let looks_unique = (0..sample.rows()).map(|row| distinct::key_of(&columns, row)).all_unique();
+        Some(looks_unique && attempt(|| prove_unique(&sample.footers, &names, self.files, self.storage))?)
     }
 
     fn sample(&mut self) -> Option<&Sample> {
@@ -157,7 +187,7 @@ impl<S: Storage> Inquiry<'_, S> {
         if found.maybe_unique && self.usage.join_keys.contains(&position) {
             self.sample()?;
             let footers = &self.table.sample.as_ref()?.footers;
-            if attempt(|| prove_unique(footers, &column.name, self.files, self.storage)) == Some(true) {
+            if attempt(|| prove_unique(footers, &[&column.name], self.files, self.storage)) == Some(true) {
                 (found.gathered.unique, found.gathered.values.distinct) = (true, Some(footers.rows()));
             }
             found.maybe_unique = false;

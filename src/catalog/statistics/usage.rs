@@ -15,6 +15,8 @@ pub(super) struct Usage {
     pub attributes: Vec<Expr>,
     pub columns: BTreeSet<usize>,
     pub join_keys: BTreeSet<usize>,
+    /// Each set of several columns that one join compares.
+    pub joined_together: BTreeSet<Vec<usize>>,
     /// The columns that are joined on or grouped by together.
     pub key_sets: BTreeSet<Vec<usize>>,
     /// Each filter directly over the table: the leaf's attributes there, and the conjuncts.
@@ -74,11 +76,12 @@ impl Survey {
             }
             ("Join", _) => {
                 let is_key = |conjunct: &&Expr| conjunct.as_comparison().is_some_and(|(_, test, _)| test.is_equality());
-                let keys = conjuncts.iter().filter(is_key);
-                self.trace(keys.clone())
-                    .into_iter()
-                    .for_each(|(table, key)| self.usages[table].join_keys.extend([key]));
-                self.together(keys);
+                for (table, keys) in self.by_table(conjuncts.iter().filter(is_key)) {
+                    let usage = &mut self.usages[table];
+                    usage.join_keys.extend(&keys);
+                    usage.joined_together.extend((keys.len() > 1).then(|| keys.clone()));
+                    usage.key_sets.insert(keys);
+                }
             }
             ("Union", children) => {
                 for child in children {
@@ -94,7 +97,11 @@ impl Survey {
                     plan.output().iter().zip(list.as_exprs()).for_each(|(column, part)| self.derive(column, part));
                 }
             }
-            _ => self.together(plan.exprs("keys").iter().chain(plan.exprs("partition"))),
+            _ => {
+                for (table, keys) in self.by_table(plan.exprs("keys").iter().chain(plan.exprs("partition"))) {
+                    self.usages[table].key_sets.insert(keys);
+                }
+            }
         }
     }
 
@@ -105,6 +112,7 @@ impl Survey {
                 attributes: leaf.output().to_vec(),
                 columns: BTreeSet::new(),
                 join_keys: BTreeSet::new(),
+                joined_together: BTreeSet::new(),
                 key_sets: BTreeSet::new(),
                 filters: Vec::new(),
             });
@@ -126,10 +134,10 @@ impl Survey {
         self.trace(exprs).into_iter().for_each(|(table, column)| self.usages[table].columns.extend([column]));
     }
 
-    fn together<'a>(&mut self, keys: impl IntoIterator<Item = &'a Expr>) {
-        let origins = Vec::from_iter(self.trace(keys));
-        for of_one_table in origins.chunk_by(|a, b| a.0 == b.0) {
-            self.usages[of_one_table[0].0].key_sets.insert(of_one_table.iter().map(|(_, column)| *column).collect());
-        }
+    /// The columns of each table that some expressions read.
+    fn by_table<'a>(&self, exprs: impl IntoIterator<Item = &'a Expr>) -> Vec<(usize, Vec<usize>)> {
+        let origins = Vec::from_iter(self.trace(exprs));
+        let of_one_table = origins.chunk_by(|a, b| a.0 == b.0);
+        of_one_table.map(|origins| (origins[0].0, origins.iter().map(|(_, column)| *column).collect())).collect()
     }
 }
