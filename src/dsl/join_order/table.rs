@@ -56,15 +56,11 @@ impl<'a> Table<'a> {
     }
 
     pub fn consider(&mut self, one: Set, other: Set) {
-        let keep = if one | other == self.region.all() { self.keep } else { 1 };
-        let to_beat = self.sets.get(&(one | other)).and_then(|joined| joined.ways.get(keep - 1));
-        if to_beat.is_some_and(|way| way.cost <= self.cost(one) + self.cost(other)) {
-            return;
-        }
-        let Some(way) = self.weigh(one, other, false) else { return };
-        if let Some(joined) = self.sets.get_mut(&(one | other)) {
-            joined.ways.insert(joined.ways.partition_point(|known| known.cost <= way.cost), way);
-            joined.ways.truncate(keep);
+        let to_beat = self.sets.get(&(one | other)).and_then(|joined| joined.ways.get(self.kept_for(one | other) - 1));
+        if to_beat.is_none_or(|way| way.cost > self.cost(one) + self.cost(other))
+            && let Some(way) = self.weigh(one, other, false)
+        {
+            self.record(way);
         }
     }
 
@@ -74,25 +70,44 @@ impl<'a> Table<'a> {
         self.sets.get_mut(&(one | other)).map(|joined| joined.ways = vec![way])
     }
 
-    /// Keeps making the cheapest join that is on offer, and a cross product only when there is no other.
+    /// Joins everything twice: always making the cheapest join on offer, and then the one with the fewest rows. The
+    /// first is blind to a dear join that would make all later ones cheap.
     pub fn join_greedily(&mut self) {
+        self.join_by(|table, way| way.cost - table.cost(way.left) - table.cost(way.right));
+        self.join_by(|table, way| table.sets[&(way.left | way.right)].estimate.rows);
+    }
+
+    /// Keeps making the join that ranks lowest, and a cross product only when there is no other.
+    fn join_by(&mut self, rank: impl Fn(&Self, &Way) -> f64) {
         let mut parts: Vec<Set> = members(self.region.all()).map(|input| 1 << input).collect();
         let mut offers: HashMap<(Set, Set, bool), Option<Way>> = HashMap::default();
         while parts.len() > 1 {
-            let mut cheapest = |crossing: bool| {
+            let mut best = |crossing: bool| {
                 let pairs = parts.iter().copied().array_combinations();
                 let offered = pairs.filter_map(|[one, other]| {
                     let way =
                         (*offers.entry((one, other, crossing)).or_insert_with(|| self.weigh(one, other, crossing)))?;
-                    Some((way.cost - self.cost(one) - self.cost(other), way))
+                    Some((rank(self, &way), way))
                 });
                 offered.min_by(|(one, _), (other, _)| one.total_cmp(other)).map(|(_, way)| way)
             };
-            let Some(way) = cheapest(false).or_else(|| cheapest(true)) else { return };
-            self.sets.entry(way.left | way.right).and_modify(|joined| joined.ways = vec![way]);
+            let Some(way) = best(false).or_else(|| best(true)) else { return };
+            self.record(way);
             parts.retain(|part| part & (way.left | way.right) == 0);
             parts.push(way.left | way.right);
         }
+    }
+
+    fn record(&mut self, way: Way) {
+        let keep = self.kept_for(way.left | way.right);
+        if let Some(joined) = self.sets.get_mut(&(way.left | way.right)) {
+            joined.ways.insert(joined.ways.partition_point(|known| known.cost <= way.cost), way);
+            joined.ways.truncate(keep);
+        }
+    }
+
+    fn kept_for(&self, set: Set) -> usize {
+        if set == self.region.all() { self.keep } else { 1 }
     }
 
     fn cost(&self, set: Set) -> f64 {
