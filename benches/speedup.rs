@@ -48,9 +48,9 @@ struct Arguments {
     /// Add a column for Plansmith with no statistics cached
     #[arg(long)]
     cold: bool,
-    /// Add a column for Plansmith without each file of rewrites
-    #[arg(long)]
-    families: bool,
+    /// Add a column for Plansmith without each of these files of rewrites, or without each of all
+    #[arg(long, num_args = 0.., require_equals = true, value_delimiter = ',', value_name = "NAME")]
+    families: Option<Vec<String>>,
     /// Draw Plansmith's speed-up of each query
     #[arg(long, value_name = "FILE.svg")]
     chart: Option<PathBuf>,
@@ -69,8 +69,9 @@ impl Arguments {
         let (mut spark, queries) = self.workload.start()?;
         let mut rivals = vec![planned_by(PLANSMITH, self.rules.files()?)?];
         rivals.extend(self.cold.then(|| Contender { name: "Cold".into(), is_cold: true, ..rivals[0].clone() }));
-        if self.families {
-            rivals.extend(without_each_family(&self.rules.files()?)?);
+        if let Some(names) = &self.families {
+            let is_named = |rival: &Contender| names.is_empty() || names.iter().any(|name| rival.name.ends_with(name));
+            rivals.extend(without_each_family(&self.rules.files()?)?.into_iter().filter(is_named));
         }
         rivals.extend((!self.quick).then(hand_tuned));
         for query in queries.values().take(WARM_UP) {

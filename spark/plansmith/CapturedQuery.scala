@@ -55,7 +55,7 @@ final class CapturedQuery(val session: SparkSession, val plan: LogicalPlan) {
   private def settings(keys: Seq[String]): Map[String, String] = {
     val (conf, context) = (session.sessionState.conf, session.sparkContext)
     val heap = s"${Runtime.getRuntime.maxMemory >> 20}m"
-    val hadoop = keys.filter(_.startsWith("mapreduce.")).flatMap { key =>
+    val hadoop = keys.filterNot(_.startsWith("spark.")).flatMap { key =>
       Option(context.hadoopConfiguration.get(key)).filter(_ != "0").map(key -> _)
     }
     hadoop.toMap ++ keys.filter(conf.contains).map(key => key -> conf.getConfString(key)).toMap ++

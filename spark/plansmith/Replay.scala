@@ -74,7 +74,7 @@ final class Replay(val query: CapturedQuery, answer: JsonNode) {
       case "Planned" => planned(node)
       case "Shuffled" if node[String]("layout") == "Coalesced" => Shuffled(SinglePartition, child, moves = false)
       case "Shuffled" => Shuffled(node.partitioning(child.output), child)
-      case "Split" => withSplitSize(node("child"), node[Double]("bytes").toLong)
+      case "Read" => read(node("child"), node.option[Double]("split_bytes").map(_.toLong), node("ignores_dictionaries"))
       case "Estimated" =>
         val copy = Copy(child, child.children)
         copy.setTagValue(Execution.EstimateTag, new Execution.Estimate(node("rows")))
@@ -85,7 +85,7 @@ final class Replay(val query: CapturedQuery, answer: JsonNode) {
       case "Join" =>
         val hints = JoinHint(hint("left_hint"), hint("right_hint"))
         Join(node("left"), node("right"), node.joinType, node.option("condition"), hints)
-      case "Aggregate" => Aggregate(node("keys"), node("results"), child)
+      case "Aggregate" | "Combine" => Aggregate(node("keys"), node("results"), child)
       case "Window" => Window(node("functions"), node("partition"), node("order"), child)
       case "WindowGroupLimit" =>
         WindowGroupLimit(node("partition"), node("order"), node("rank"), node.int("limit"), child)
@@ -136,13 +136,19 @@ final class Replay(val query: CapturedQuery, answer: JsonNode) {
     if (subqueries.isEmpty) copy else copy.makeCopy(copy.productIterator.map(swap(_).asInstanceOf[AnyRef]).toArray)
   }
 
-  /** Spark reads the split size from the relation's own session. The option keeps the new relation unequal. */
-  private def withSplitSize(leaf: LogicalRelation, bytes: Long): LogicalPlan = {
+  /** Spark reads the split size from the relation's own session. Its option only keeps the new relation unequal. */
+  private def read(leaf: LogicalRelation, splitBytes: Option[Long], ignoresDictionaries: Boolean): LogicalPlan = {
     val files = leaf.relation.asInstanceOf[HadoopFsRelation]
-    val session = sessionsBySplit.getOrElseUpdate(bytes, Internals.cloneSession(query.session))
-    session.sessionState.conf.setConf(SQLConf.FILES_MAX_PARTITION_BYTES, bytes)
-    leaf.copy(relation = files.copy(options = files.options + ("plansmith.splitBytes" -> bytes.toString))(session))
+    val options = splitBytes.map("plansmith.splitBytes" -> _.toString).toMap ++
+      Option.when(ignoresDictionaries)("parquet.filter.dictionary.enabled" -> "false")
+    leaf.copy(relation = files.copy(options = options ++ files.options)(splitBytes.fold(files.sparkSession)(splitting)))
   }
+
+  private def splitting(bytes: Long): SparkSession = sessionsBySplit.getOrElseUpdate(bytes, {
+    val session = Internals.cloneSession(query.session)
+    session.sessionState.conf.setConf(SQLConf.FILES_MAX_PARTITION_BYTES, bytes)
+    session
+  })
 
   private def checked(plan: LogicalPlan): LogicalPlan =
     if (!answer.get("rewritten").asBoolean || plan.children.isEmpty || plan.missingInput.isEmpty) plan

@@ -1,7 +1,7 @@
 package plansmith
 
-import org.apache.spark.sql.catalyst.expressions.{Alias, Expression}
-import org.apache.spark.sql.catalyst.expressions.aggregate.{Complete, Partial}
+import org.apache.spark.sql.catalyst.expressions.{Alias, Attribute, AttributeMap, Expression, NamedExpression}
+import org.apache.spark.sql.catalyst.expressions.aggregate.{Complete, DeclarativeAggregate, Partial}
 import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, BuildRight, BuildSide}
 import org.apache.spark.sql.catalyst.plans.JoinType
 import org.apache.spark.sql.execution._
@@ -85,6 +85,8 @@ private object Steps {
         case "SortAggregateExec" => SortAggregateExec.apply _
       }
       last.child match {
+        case first: BaseAggregateExec if step[Boolean]("is_local") && step[Node]("child").name == "LaterExec" =>
+          ProjectExec(fromBuffers(last), first)
         case first: BaseAggregateExec if step[Node]("child").name == "LaterExec" =>
           require(first.aggregateExpressions.forall(_.mode == Partial) && !first.child.isInstanceOf[BaseAggregateExec])
           val (keys, calls) = (first.groupingExpressions, first.aggregateExpressions.map(_.copy(mode = Complete)))
@@ -99,5 +101,16 @@ private object Steps {
     // Spark adds operators of its own around the stages of a session window.
     case _ if sparks.children.size == 1 => sparks.withNewChildren(sparks.children.map(reshape(_, step)))
     case _ => sparks
+  }
+
+  /** The results of an aggregate's last stage, from one row of its first. */
+  private def fromBuffers(last: BaseAggregateExec): Seq[NamedExpression] = {
+    val values = AttributeMap(last.aggregateExpressions.map { call =>
+      val function = call.aggregateFunction.asInstanceOf[DeclarativeAggregate]
+      val buffers = AttributeMap(function.aggBufferAttributes.zip(function.inputAggBufferAttributes))
+      call.resultAttribute -> function.evaluateExpression.transform { case own: Attribute => buffers(own) }
+    })
+    last.resultExpressions.map(_.transformUp { case result: Attribute => values.getOrElse(result, result) })
+      .map(_.asInstanceOf[NamedExpression])
   }
 }

@@ -80,6 +80,16 @@ pub fn task_count(relation: &Relation, split_bytes: Option<u64>, settings: &Sett
     if relation.files.is_empty() { parallelism(settings) } else { scan.splits(settings).tasks.len() }
 }
 
+/// The part of a table that the busiest task of such a scan reads. A row group goes whole to the split with its middle.
+pub fn busiest_share(relation: &Relation, split_bytes: Option<u64>, settings: &Settings) -> f64 {
+    let tasks = Scan { relation, by_bucket: false, buckets: None, split_bytes }.splits(settings).tasks;
+    let share = tasks.iter().max().map_or(0.0, |most| *most as f64 / total(&relation.files).max(1) as f64);
+    relation
+        .row_groups
+        .filter(|groups| *groups >= 1.0)
+        .map_or(share, |groups| (share * groups).round().max(1.0) / groups)
+}
+
 /// The bytes that Spark shares out among a scan's tasks: those of the files, and a cost for opening each.
 pub fn packed_bytes(relation: &Relation, settings: &Settings) -> u64 {
     with_open_costs(total(&relation.files), relation.files.len(), settings)

@@ -76,7 +76,7 @@ impl Explain {
             Format::Cost => {
                 search.price(&planned).map(|priced| explain::costs(&cx, &priced.planned.executed, priced.cost))?
             }
-            Format::Dot if self.egraph => explain::dot::egraph(&cx, &search.memo(), &planned),
+            Format::Dot if self.egraph => explain::dot::egraph(&cx, &search.memo(&planned), &planned),
             Format::Dot => explain::dot::plan(&cx, &search.price(&planned)?.planned.executed),
             Format::Json => {
                 let explained = explain::Explained::of(&cx, &query.name, &planned.executed, &search.price(&planned)?);

@@ -24,6 +24,11 @@ impl Estimator {
             ("Filter", _) => self.filter_plan(child, &plan.expr("condition").map(Expr::conjuncts).unwrap_or_default()),
             ("Join", [_, right]) => self.join_node(plan, &input, &self.estimate(right)),
             ("Aggregate", _) => self.aggregate(plan, child),
+            ("Combine", _) => {
+                let whole = self.aggregate(plan, child);
+                let rows = input.rows.min(whole.rows * number("copies"));
+                Estimate { rows, max_rows: input.max_rows, unique: Vec::new(), ..whole }
+            }
             ("Window", _) => self.window(plan, child),
             ("WindowGroupLimit", _) => first(number("limit") * self.groups(child, plan.exprs("partition"))),
             ("GlobalLimit" | "Tail", _) => {

@@ -77,7 +77,7 @@ pub fn co_partition(cx: &Context, children: &mut [Plan], requirements: &[Require
 
 fn is_one_small_partition(cx: &Context, plan: &Plan) -> bool {
     let is_small = |logical| cx.spark.size(logical) <= cx.settings.number("spark.sql.maxSinglePartitionBytes");
-    plan.is("OneTask")
+    cx.is_a(plan, "one_task")
         || cx.partitioning(plan) == Partitioning::Single && plan.origin().link.as_ref().is_none_or(is_small)
 }
 

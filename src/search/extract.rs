@@ -10,10 +10,12 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
+use super::implement::LongShots;
 use super::seal::{self, Seals};
 use super::{Choice, implement};
 use crate::dsl::{Ask, Context};
 use crate::memo::{Candidate, ClassId, Memo};
+use crate::plan::properties::Distribution;
 use crate::plan::{Plan, digest};
 use crate::prepare;
 
@@ -101,7 +103,13 @@ impl<'s, 'c> Extractor<'s, 'c> {
         if self.skips_outdated && members.iter().any(is_current) {
             members.retain(is_current);
         }
-        implement::candidates(self.cx, self.memo, self.seals, &members, Ask::Permitted)
+        let long_shots = if self.is_thrifty() { LongShots::Drop } else { LongShots::Keep };
+        implement::candidates(self.cx, self.memo, self.seals, &members, Ask::Permitted, long_shots)
+    }
+
+    /// Whether only the best plan of a large query is wanted, and no `forbid` may rule out the likely ones.
+    fn is_thrifty(&self) -> bool {
+        !self.exhaustive && self.keep == 1 && !self.has_forbids
     }
 
     fn layouts(&mut self, plan: &Plan) -> Rc<[Layout<'c>]> {
@@ -126,8 +134,12 @@ impl<'s, 'c> Extractor<'s, 'c> {
         let mut found: Vec<Layout> = Vec::new();
         for candidate in candidates {
             let inputs: SmallVec<[Rc<[Layout]>; 2]> = candidate.holes.iter().map(|hole| self.layouts(hole)).collect();
-            let tried = if inputs.len() > WIDE { 1 } else { usize::MAX };
-            for combination in inputs.iter().map(|layouts| layouts.iter().take(tried)).multi_cartesian_product() {
+            let tried = inputs.iter().zip(&candidate.holes).map(|(layouts, hole)| {
+                let is_moot = layouts.len() > 1
+                    && (inputs.len() > WIDE || self.is_thrifty() && always_moves(self.cx, &candidate, hole));
+                layouts.iter().take(if is_moot { 1 } else { usize::MAX })
+            });
+            for combination in tried.multi_cartesian_product() {
                 if combination.iter().map(|layout| layout.cost()).sum::<f64>() <= bound {
                     self.price(&candidate, &combination, &mut found);
                 }
@@ -195,6 +207,17 @@ impl<'s, 'c> Extractor<'s, 'c> {
             && (self.cx.forbidding(node).is_some()
                 || node.children().iter().any(|child| self.is_forbidden(child, inputs)))
     }
+}
+
+/// Whether a candidate shuffles or broadcasts an input however that is laid out.
+fn always_moves(cx: &Context, candidate: &Candidate, hole: &Plan) -> bool {
+    candidate.nodes().any(|node| {
+        node.children().iter().position(|child| child == hole).is_some_and(|position| {
+            cx.is_a(node, "exchange")
+                || node.children().len() > 1
+                    && matches!(cx.requirements(node)[position].distribution, Distribution::Broadcast(_))
+        })
+    })
 }
 
 /// A candidate over prepared inputs, with the exchanges and sorts that it needs.

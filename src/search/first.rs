@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use super::{Choice, Chosen, no_plan};
 use crate::dsl::{Ask, Context, Rule, RuleKind, Standing};
-use crate::memo::{Candidate, Memo};
+use crate::memo::Candidate;
 use crate::plan::file::MAX_DEPTH;
 use crate::plan::{Builder, Plan, Value};
 use crate::prepare;
@@ -37,9 +37,8 @@ pub fn precedence(rule: &Rule, standing: Standing) -> Precedence {
     }
 }
 
-pub struct First<'s, 'c> {
+pub struct First<'c> {
     cx: &'c Context,
-    memo: &'s RefCell<Memo<'c>>,
     rules: Rules,
     has_forbids: bool,
     depth: Cell<u32>,
@@ -47,10 +46,10 @@ pub struct First<'s, 'c> {
     chosen: RefCell<HashMap<u64, Option<Chosen<'c>>>>,
 }
 
-impl<'s, 'c> First<'s, 'c> {
-    pub fn new(cx: &'c Context, memo: &'s RefCell<Memo<'c>>, rules: Rules) -> Self {
+impl<'c> First<'c> {
+    pub fn new(cx: &'c Context, rules: Rules) -> Self {
         let has_forbids = rules == Rules::InForce && cx.rules.has_forbids();
-        Self { cx, memo, rules, has_forbids, depth: Cell::new(0), chosen: RefCell::default() }
+        Self { cx, rules, has_forbids, depth: Cell::new(0), chosen: RefCell::default() }
     }
 
     pub fn choose(&self, plan: &Plan) -> Chosen<'c> {
@@ -100,7 +99,6 @@ impl<'s, 'c> First<'s, 'c> {
                 let eligible = hope.prefer.is_some() || firing.standing.force.is_some();
                 if let (Value::Plan(fragment), true) = (firing.result, eligible) {
                     let candidate = Rc::new(Candidate::new(rule, firing.standing, plan, fragment));
-                    self.memo.borrow_mut().offer(&candidate);
                     found.push((precedence(rule, firing.standing), candidate));
                 }
             }

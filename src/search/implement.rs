@@ -12,13 +12,22 @@ use crate::dsl::{Ask, Context, Rule, RuleKind};
 use crate::memo::{Candidate, Memo};
 use crate::plan::{Builder, Origin, Plan};
 
-/// The candidates that cost may choose among for some of a class's `members`. Those that `first` took count, whatever their limits.
+/// Whether the candidates that the rules call long shots are wanted, where a plan has others.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LongShots {
+    Keep,
+    Drop,
+}
+
+/// The candidates that cost may choose among for some of a class's `members`. Those that `first` took count, whatever
+/// their limits.
 pub fn candidates<'c>(
     cx: &'c Context,
     memo: &RefCell<Memo<'c>>,
     seals: &Seals<'c>,
     members: &[Plan],
     ask: Ask,
+    long_shots: LongShots,
 ) -> Vec<Rc<Candidate<'c>>> {
     if let Some(seal) = members.iter().find_map(|member| seals.nodes.get(&member.key())) {
         return vec![seal.candidate.clone()];
@@ -30,11 +39,25 @@ pub fn candidates<'c>(
         |candidate: &Rc<Candidate>| candidate.standing.force.map(|_| precedence(candidate.rule, candidate.standing));
     match found.iter().filter_map(forcing).min() {
         Some(strongest) => found.retain(|candidate| forcing(candidate) == Some(strongest)),
-        None => found
-            .extend(found.iter().flat_map(|candidate| variants(cx, candidate, ask)).map(Rc::new).collect::<Vec<_>>()),
+        None => {
+            if long_shots == LongShots::Drop {
+                drop_long_shots(cx, &mut found);
+            }
+            found.extend(found.iter().flat_map(|candidate| variants(cx, candidate, ask)).map(Rc::new).collect_vec());
+        }
     }
     found.iter().for_each(|candidate| memo.borrow_mut().offer(candidate));
     found
+}
+
+fn drop_long_shots(cx: &Context, found: &mut Vec<Rc<Candidate>>) {
+    let is_likely =
+        |candidate: &&Rc<Candidate>| !cx.call("is_long_shot", [candidate.fragment.clone().into()]).is_true();
+    let likely = found.iter().filter(is_likely).cloned().collect_vec();
+    found.retain(|candidate| {
+        let mut rivals = likely.iter().filter(|rival| rival.logical == candidate.logical).peekable();
+        rivals.peek().is_none() || rivals.any(|rival| Rc::ptr_eq(rival, candidate))
+    });
 }
 
 /// Users' strategies all have their say. Of those with an order, the first to answer is the last to be asked.
@@ -56,24 +79,28 @@ fn ask_strategies<'c>(cx: &'c Context, plan: &Plan, ask: Ask) -> impl Iterator<I
 }
 
 /// A rewrite of a physical pattern gives one more candidate: this one, rewritten wherever the pattern matches.
+/// Those that say `prefer` are applied together, and the others start from their result.
 fn variants<'c>(cx: &'c Context, candidate: &Candidate<'c>, ask: Ask) -> Vec<Candidate<'c>> {
-    let mut rules: Vec<&Rule> = Vec::new();
-    for rule in candidate.nodes().flat_map(|node| explore::rewrites(cx, node)) {
-        if rules.iter().all(|known| !std::ptr::eq(*known, rule)) {
-            rules.push(rule);
-        }
-    }
-    let rewritten = rules.into_iter().map(|rule| {
-        candidate.fill(cx, std::iter::empty(), &mut |node| {
-            let firings = cx.fire(rule, &node.clone().into(), ask, None);
-            firings
-                .first()
-                .and_then(|firing| firing.result.as_plan())
-                .map_or(node.clone(), |result| relink(cx, rule, result, &node))
-        })
+    let rules = candidate.nodes().flat_map(|node| explore::rewrites(cx, node));
+    let (sure, tried): (Vec<_>, Vec<_>) =
+        rules.unique_by(|rule| std::ptr::from_ref(*rule)).partition(|rule| rule.has_preference());
+    let improve = |best: Option<Candidate<'c>>, rule| {
+        rewritten(cx, best.as_ref().unwrap_or(candidate), rule, Ask::Preferred).or(best)
+    };
+    let improved = sure.into_iter().fold(None, improve);
+    let base = improved.as_ref().unwrap_or(candidate);
+    let others = tried.into_iter().filter_map(|rule| rewritten(cx, base, rule, ask)).collect_vec();
+    improved.into_iter().chain(others).collect()
+}
+
+fn rewritten<'c>(cx: &'c Context, candidate: &Candidate<'c>, rule: &Rule, ask: Ask) -> Option<Candidate<'c>> {
+    let fragment = candidate.fill(cx, std::iter::empty(), &mut |node| {
+        let firings = cx.fire(rule, &node.clone().into(), ask, None);
+        let result = firings.first().and_then(|firing| firing.result.as_plan());
+        result.map_or(node.clone(), |result| relink(cx, rule, result, &node))
     });
-    let changed = rewritten.filter(|fragment| *fragment != candidate.fragment);
-    changed.map(|fragment| Candidate::new(candidate.rule, candidate.standing, &candidate.logical, fragment)).collect()
+    (fragment != candidate.fragment)
+        .then(|| Candidate::new(candidate.rule, candidate.standing, &candidate.logical, fragment))
 }
 
 /// Links the nodes that a physical rewrite made to the logical node behind the one that it matched.

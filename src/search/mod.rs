@@ -134,14 +134,15 @@ impl<'c> Search<'c> {
         self.first(Rules::sparks(self.cx), Moment::Planning)
     }
 
-    /// Everything that the picks so far have considered.
-    pub fn memo(&self) -> Ref<'_, Memo<'c>> {
+    /// A plan's own candidates, and all that the search by cost has considered so far.
+    pub fn memo(&self, planned: &Planned<'c>) -> Ref<'_, Memo<'c>> {
+        planned.choices().for_each(|choice| self.memo.borrow_mut().offer(&choice.candidate));
         self.memo.borrow()
     }
 
     /// The same choices, prepared for another moment.
     pub fn prepare_again(&self, planned: &Planned<'c>, moment: Moment) -> Result<Planned<'c>, Problem> {
-        let first = First::new(self.cx, &self.memo, Rules::InForce);
+        let first = First::new(self.cx, Rules::InForce);
         let subquery = |query: &Plan| match planned.subqueries.get(query) {
             Some(choice) => Ok(choice.clone()),
             None => first.choose(&self.answer(query, Rules::InForce)?),
@@ -150,7 +151,7 @@ impl<'c> Search<'c> {
     }
 
     fn first(&self, rules: Rules, moment: Moment) -> Result<Planned<'c>, Problem> {
-        let first = First::new(self.cx, &self.memo, rules);
+        let first = First::new(self.cx, rules);
         let choose = |query: &Plan| first.choose(&self.answer(query, rules)?);
         let choice = choose(&self.root);
         self.cx.check()?;

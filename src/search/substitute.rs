@@ -16,7 +16,7 @@ impl<'c> Search<'c> {
         replaced: &Choice<'c>,
         candidate: Candidate<'c>,
     ) -> Result<Priced<'c>, Problem> {
-        let first = First::new(self.cx, &self.memo, Rules::InForce);
+        let first = First::new(self.cx, Rules::InForce);
         let input = |hole: &Plan| {
             let mut chosen = replaced.walk().flat_map(|choice| choice.candidate.holes.iter().zip(&choice.inputs));
             chosen.find(|(known, _)| *known == hole).map_or_else(|| first.choose(hole), |(_, input)| Ok(input.clone()))

@@ -37,3 +37,15 @@ CREATE TABLE days USING parquet AS SELECT
   element_at(array('winter', 'spring', 'summer', 'autumn'), int(id div 2) + 1) AS season,
   if(id = 2, NULL, id) AS holiday
 FROM range(0, 8, 1, 1);
+
+-- One file of about 7 MB in several row groups, with a long dictionary for `amount`.
+CREATE TABLE ledger USING parquet OPTIONS ('parquet.block.size' = 1000000) AS SELECT
+  id,
+  if(id % 11 = 0, NULL, int(id % 1000)) AS account,
+  if(id % 13 = 0, NULL, cast(pmod(hash(id), 20000) / 100 AS decimal(7, 2))) AS amount,
+  md5(string(id)) AS note
+FROM range(0, 170000, 1, 1);
+
+-- Only `k` and `line` together are a key of `lines`. In `doubled` one such pair repeats.
+CREATE TABLE lines USING parquet AS SELECT int(id % 6) AS k, id div 6 AS line, id FROM range(0, 18, 1, 1);
+CREATE TABLE doubled USING parquet AS SELECT * FROM lines UNION ALL SELECT 1, 1, 99;

@@ -33,7 +33,8 @@ fn assert_none(rules: &[RuleCoverage]) {
 fn of_strategies() {
     let with_aqe = Workbench::built_in().unwrap();
     let without_aqe = with_aqe.clone().with_conf("spark.sql.adaptive.enabled", "false");
-    assert_none(&uncovered(RuleKind::Strategy, &[with_aqe, without_aqe], &["tests/rules/strategies"]));
+    let captures = ["tests/rules/strategies", "examples/tutorial/revenue.ron"];
+    assert_none(&uncovered(RuleKind::Strategy, &[with_aqe, without_aqe], &captures));
 }
 
 #[test]

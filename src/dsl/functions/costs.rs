@@ -63,6 +63,14 @@ functions!(
         shares.fold(1.0, f64::min)
     }
 
+    /// The column of each comparison with a literal in some conditions.
+    fn compared_columns(_: &Context, conditions: &[Expr]) -> Vec<Expr> {
+        let comparisons = conditions.iter().flat_map(Expr::walk).filter_map(Expr::as_comparison);
+        let simple =
+            comparisons.filter(|(column, _, constant)| column.is_attribute() && constant.as_literal().is_some());
+        simple.map(|(column, ..)| column.clone()).collect()
+    }
+
     /// The scans in `plan` that wait to be pruned by the keys of `other`.
     fn pruned_by(_: &Context, plan: &Plan, other: &Plan) -> Vec<Plan> {
         let waits = |subquery: &&Subquery| match &subquery.role {

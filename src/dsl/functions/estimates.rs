@@ -50,6 +50,21 @@ functions!(
         splits::task_count(relation, split_bytes.map(|bytes| bytes as u64), &cx.settings) as f64
     }
 
+    /// The part of a table that the busiest task of such a scan reads.
+    fn busiest_share(cx: &Context, relation: &Relation, split_bytes: Option<f64>) -> f64 {
+        splits::busiest_share(relation, split_bytes.map(|bytes| bytes as u64), &cx.settings)
+    }
+
+    /// The bytes of a table's files.
+    fn file_bytes(_: &Context, relation: &Relation) -> f64 {
+        relation.files.iter().map(|file| file.bytes as f64).sum()
+    }
+
+    /// The row groups of a Parquet table. It is 0 for any other, and if they were not counted.
+    fn row_groups(_: &Context, relation: &Relation) -> f64 {
+        relation.row_groups.unwrap_or_default()
+    }
+
     /// The bytes that Spark shares out among a scan's tasks: those of the files, and a cost for opening each.
     fn packed_bytes(cx: &Context, relation: &Relation) -> f64 {
         splits::packed_bytes(relation, &cx.settings) as f64

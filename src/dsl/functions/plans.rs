@@ -52,6 +52,11 @@ functions!(
         cx.spark.max_rows(plan)
     }
 
+    /// The logical plan of the query that is being planned, as Spark's optimizer left it.
+    fn whole_query(cx: &Context) -> Option<Plan> {
+        cx.query.clone()
+    }
+
     /// Stands for the whole query, whatever its literals. `plansmith pin` prints it.
     fn fingerprint(cx: &Context) -> String {
         cx.fingerprint.get_or_init(|| cx.query.as_ref().map(crate::plan::fingerprint).unwrap_or_default()).clone()

@@ -56,7 +56,7 @@ impl<'c> Search<'c> {
 
     fn replay(&self, pin: &Pin) -> Result<Planned<'c>, Problem> {
         let seals = self.first(Rules::InForce, Moment::Running).map(|first| seal::seals(self.cx, &first));
-        let (seals, first) = (seals.unwrap_or_default(), First::new(self.cx, &self.memo, Rules::InForce));
+        let (seals, first) = (seals.unwrap_or_default(), First::new(self.cx, Rules::InForce));
         let choose = |query: &Plan, outline: Option<&Outline>| -> Chosen<'c> {
             let answer = self.answer(query, Rules::InForce)?;
             match outline {

@@ -99,7 +99,8 @@ impl<'s, 'c> Replay<'s, 'c> {
     /// Those within their limits come first, and so win ties.
     fn candidates(&mut self, class: ClassId) -> Vec<Rc<Candidate<'c>>> {
         let members = self.memo.borrow().members(class);
-        let ask = |ask| implement::candidates(self.cx, self.memo, self.seals, &members, ask);
+        let ask =
+            |ask| implement::candidates(self.cx, self.memo, self.seals, &members, ask, implement::LongShots::Keep);
         let all =
             || [Ask::Permitted, Ask::Valid].into_iter().flat_map(ask).unique_by(|found| found.fragment.key()).collect();
         self.candidates.entry(class).or_insert_with(all).clone()

@@ -9,7 +9,7 @@
 //! | `Chosen` | A join or an aggregate, and the physical operators to build for it. |
 //! | `Planned` | Physical operators that stand for no logical node that Spark could plan so. |
 //! | `Shuffled` | A shuffle that a rule placed. |
-//! | `Split` | A file relation, read in splits of a given size. |
+//! | `Read` | A file relation, with a split size of its own or without its dictionary tests. |
 //! | `Estimated` | The rows expected of a node, for `run` to show. |
 
 mod steps;
@@ -124,11 +124,11 @@ impl<'r> Writer<'_, 'r> {
         let step =
             |table: &mut Table| steps::write(cx, table, fragment, &mut 0).map(FieldEntry::Query).ok_or_else(cannot);
         let holes: Vec<_> = candidate.holes.iter().zip(inputs.iter().copied()).collect();
-        let split = own.iter().find_map(|node| node.number("split_bytes"));
+        let scan = own.iter().copied().find(|node| node.is("FileScan"));
         let (handle, columns) = match treatment {
-            Treatment::Sparks => (self.graft(logical, &mut &holes[..], split)?, logical.output()),
+            Treatment::Sparks => (self.graft(logical, &mut &holes[..], scan)?, logical.output()),
             Treatment::Chosen => {
-                let child = FieldEntry::Plan(self.graft(logical, &mut &holes[..], split)?);
+                let child = FieldEntry::Plan(self.graft(logical, &mut &holes[..], scan)?);
                 let pinned = FieldEntry::Bool(self.options.pinned || self.is_pinned(choice));
                 let fields = [("child", child), ("step", step(&mut self.table)?), ("pinned", pinned)];
                 (self.table.operator("Chosen", fields), logical.output())
@@ -155,7 +155,7 @@ impl<'r> Writer<'_, 'r> {
         let is_customized = || cx.rules.rules.iter().any(|rule| !rule.built_in || rule.retired);
         let must_be_told = match (candidate.logical.name(), &deciding[..]) {
             ("Join", [join]) if in_place && JOINS.contains(join) => return Some(Treatment::Chosen),
-            ("Aggregate", stages) if in_place && stages.iter().all(|stage| AGGREGATES.contains(stage)) => {
+            ("Aggregate" | "Combine", stages) if in_place && stages.iter().all(|stage| AGGREGATES.contains(stage)) => {
                 return Some(Treatment::Chosen);
             }
             ("Join", _) => true,
@@ -179,7 +179,7 @@ impl<'r> Writer<'_, 'r> {
             if !child.is_logical() {
                 self.shuffle_inputs(child, inputs);
             } else if let Some(input) = inputs.next()
-                && let Some(fields) = steps::shuffle_fields(&mut self.table, node, *input)
+                && let Some(fields) = steps::shuffle_fields(self.cx, &mut self.table, node, *input)
             {
                 *input = self.table.operator("Shuffled", fields);
             }
@@ -187,19 +187,28 @@ impl<'r> Writer<'_, 'r> {
     }
 
     /// A logical tree with the entries for its holes, which are used up from the left.
-    fn graft(&mut self, plan: &Plan, holes: &mut &[(&Plan, Handle)], split: Option<f64>) -> Result<Handle, Problem> {
+    fn graft(&mut self, plan: &Plan, holes: &mut &[(&Plan, Handle)], scan: Option<&Plan>) -> Result<Handle, Problem> {
         if let Some(position) = holes.iter().position(|(hole, _)| *hole == plan) {
             let input = holes[position].1;
             *holes = &holes[usize::from(position == 0)..];
             return Ok(input);
         }
         self.subqueries(plan)?;
-        let children = plan.children().iter().map(|child| self.graft(child, holes, split));
+        let children = plan.children().iter().map(|child| self.graft(child, holes, scan));
         let children = children.collect::<Result<Vec<_>, _>>()?;
         let handle = self.table.logical(plan, &children);
-        Ok(split.filter(|_| plan.is("FileRelation")).map_or(handle, |bytes| {
-            self.table.operator("Split", [("child", FieldEntry::Plan(handle)), ("bytes", FieldEntry::Number(bytes))])
-        }))
+        Ok(scan.filter(|_| plan.is("FileRelation")).map_or(handle, |scan| self.read(handle, scan)))
+    }
+
+    /// A file relation, and how a rule would have it read if that is not Spark's way.
+    fn read(&mut self, relation: Handle, scan: &Plan) -> Handle {
+        let (split, ignores) = (scan.number("split_bytes"), scan.field("ignores_dictionaries").is_true());
+        if split.is_none() && !ignores {
+            return relation;
+        }
+        let fields = [("child", FieldEntry::Plan(relation)), ("ignores_dictionaries", FieldEntry::Bool(ignores))];
+        let split = split.map(|bytes| ("split_bytes", FieldEntry::Number(bytes)));
+        self.table.operator("Read", fields.into_iter().chain(split))
     }
 
     /// Writes the plans chosen for a node's subqueries, so that its expressions can refer to them.

@@ -66,13 +66,18 @@ pub fn is_buildable(cx: &Context, node: &Plan) -> bool {
 }
 
 /// A shuffle's fields. Between two aggregates a key is a position, since Spark makes up its own ids there.
-pub fn shuffle_fields(table: &mut Table, shuffle: &Plan, child: Handle) -> Option<[(&'static str, FieldEntry); 4]> {
+pub fn shuffle_fields(
+    cx: &Context,
+    table: &mut Table,
+    shuffle: &Plan,
+    child: Handle,
+) -> Option<[(&'static str, FieldEntry); 4]> {
     let partitioning = shuffled(shuffle)?;
     let (layout, keys) = match partitioning {
         Partitioning::Hash(keys, _) => ("Hash", &keys[..]),
         Partitioning::Range(order, _) => ("Range", &order[..]),
         Partitioning::RoundRobin(_) => ("RoundRobin", &[][..]),
-        Partitioning::Single if shuffle.is("OneTask") => ("Coalesced", &[][..]),
+        Partitioning::Single if cx.is_a(shuffle, "one_task") => ("Coalesced", &[][..]),
         Partitioning::Single => ("Single", &[][..]),
         _ => return None,
     };
@@ -110,11 +115,12 @@ pub fn write(cx: &Context, table: &mut Table, node: &Plan, holes: &mut u32) -> O
         table.operator("UserExec", [("class", FieldEntry::Text(class.into())), ("arguments", arguments)])
     } else if shuffled(node).is_some() {
         let child = input(table, node.child()?)?;
-        let fields = shuffle_fields(table, node, child)?;
+        let fields = shuffle_fields(cx, table, node, child)?;
         table.operator("ShuffleExchangeExec", fields)
     } else if AGGREGATES.contains(&stem(node)) {
         let child = input(table, node.child()?)?;
-        table.operator(&name, [("child", FieldEntry::Plan(child))])
+        let is_local = FieldEntry::Bool(node.field("clustering").is_none());
+        table.operator(&name, [("child", FieldEntry::Plan(child)), ("is_local", is_local)])
     } else {
         let fields = table.fields(node, &mut input);
         table.operator(&name, fields)

@@ -54,8 +54,9 @@ fn the_top_candidates_are_the_cheapest_of_all() {
         let cx = query.context();
         let search = Search::new(&cx, &query.plan);
         let listed = search.top(TOP + 1).unwrap();
-        let root = search.memo().class_of(&listed[0].priced.planned.choice.candidate.logical).unwrap();
-        let Some(choices) = every_choice(&search, &search.memo(), root, &[]) else { continue };
+        let best = &listed[0].priced.planned;
+        let root = search.memo(best).class_of(&best.choice.candidate.logical).unwrap();
+        let Some(choices) = every_choice(&search, &search.memo(best), root, &[]) else { continue };
         let priced = choices.into_iter().map(|choice| {
             search
                 .price(&Planned { executed: choice.physical.clone(), choice, subqueries: Default::default() })

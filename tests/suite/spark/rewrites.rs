@@ -17,8 +17,18 @@ use plansmith::sql_script::QueryScript;
 use crate::support::repository;
 
 /// The rewrites of physical operators. Each is looked for among the `TOP` candidates, within its limits.
-const PHYSICAL: [&str; 7] =
-    ["fewer_keys", "finish_in_one_task", "fit_partitions", "fit_splits", "gather", "one_key", "shuffle_for_skew"];
+const PHYSICAL: [&str; 10] = [
+    "even_splits",
+    "fewer_keys",
+    "finish_in_one_task",
+    "fit_partitions",
+    "fit_splits",
+    "gather",
+    "ignore_dictionaries",
+    "one_key",
+    "shuffle_for_skew",
+    "shuffle_for_window",
+];
 const TOP: usize = 100;
 
 /// Prices at which saving a few rows is worth a stage.

@@ -1,0 +1,1 @@
+SELECT account, count(amount), max(note) FROM ledger GROUP BY account;

@@ -1,0 +1,1 @@
+SELECT * FROM lines o WHERE EXISTS (SELECT 1 FROM large l WHERE l.k = o.k AND l.divisor = o.line);

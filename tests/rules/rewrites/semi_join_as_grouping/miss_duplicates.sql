@@ -1,0 +1,1 @@
+SELECT id FROM twice WHERE id IN (SELECT id FROM large);
