@@ -74,7 +74,7 @@ private object Steps {
     constructor.newInstance(converted: _*).asInstanceOf[SparkPlan]
   }
 
-  /** Spark's own stages for an aggregate, with the chosen algorithms and shuffles, or made into one stage. */
+  /** Spark's own stages for an aggregate, with the chosen algorithms and shuffles; or one stage; or only the first. */
   def reshape(sparks: SparkPlan, step: Node): SparkPlan = (step.name, sparks) match {
     case ("LaterExec", _) => sparks
     case ("ShuffleExchangeExec", _) => shuffle(step, reshape(sparks, step("child")))

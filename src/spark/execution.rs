@@ -60,7 +60,7 @@ fn float<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<f64, D::Er
 }
 
 impl Execution {
-    /// The first way in which the result differs from `expected`. Rows that the query does not sort may be in any order.
+    /// The first way in which the result differs from `expected`. Unsorted rows may be in any order.
     pub fn difference(&self, expected: &Self) -> Option<String> {
         if self.columns != expected.columns {
             return Some("the columns differ".into());

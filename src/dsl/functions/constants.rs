@@ -110,7 +110,7 @@ functions!(
         })
     }
 
-    /// A file relation without the partitions that fail these conditions. Where the files' partitions are not known, it keeps them all.
+    /// A file relation without the partitions that fail these conditions, if its files' partitions are known.
     fn with_partitions(cx: &Context, leaf: &Plan, conditions: &[Expr]) -> Plan {
         let Some(whole) = leaf.relation().filter(|whole| !whole.files.is_empty()) else {
             return leaf.clone();

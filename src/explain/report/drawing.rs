@@ -1,4 +1,4 @@
-//! Lays a tree out as a line with branches. The largest streamed input carries the line on, so a deep plan stays narrow.
+//! Lays a tree out as a line with branches. The largest streamed input carries it on, so a deep plan stays narrow.
 
 use serde::Serialize;
 

@@ -230,7 +230,7 @@ impl<'r> Writer<'_, 'r> {
         self.table.operator("Estimated", [("child", FieldEntry::Plan(handle)), ("rows", rows)])
     }
 
-    /// Whether AQE must leave a join alone: it was forced, the rules hold it settled, or something that AQE could make of it is forbidden.
+    /// Whether AQE must leave a join alone: it is forced or settled, or what AQE could make of it is forbidden.
     fn is_pinned(&self, choice: &Choice) -> bool {
         let (cx, join) = (self.cx, &choice.physical);
         let is_forbidden = |(operator, side): (&str, &str)| {
