@@ -62,10 +62,10 @@ pub fn summarize<'c>(search: &Search<'c>, most: usize, diverse: bool) -> Result<
                 .filter(|node| cx.is_a(node, "exchange"))
                 .fold(0.0, |sum, node| sum + cx.bytes(node))
                 .round(),
-            differences: if added.is_empty() {
-                dropped.iter().map(|step| format!("no {step}")).collect()
-            } else {
-                added
+            differences: match (added.is_empty(), dropped.is_empty()) {
+                (true, true) if rank > 0 => vec!["the same steps, arranged otherwise".to_owned()],
+                (true, _) => dropped.iter().map(|step| format!("no {step}")).collect(),
+                (false, _) => added,
             },
             plan: spark(cx, &search.prepare_again(&listed.priced.planned, Moment::Planning)?.executed),
         })

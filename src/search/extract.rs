@@ -167,7 +167,7 @@ impl<'s, 'c> Extractor<'s, 'c> {
         {
             return;
         }
-        let own = self.own_cost(&exemplar, inputs);
+        let own = self.own_cost(&exemplar, inputs) - self.saved_by_reuse(candidate, &exemplar, inputs);
         let key = digest((delivered, cx.tasks(&exemplar).to_bits(), cx.is_a(&exemplar, "exchange")));
         let position = found.iter().position(|layout| layout.key == key).unwrap_or_else(|| {
             found.push(Layout { key, exemplar, winners: Vec::new() });
@@ -200,6 +200,19 @@ impl<'s, 'c> Extractor<'s, 'c> {
             return 0.0;
         }
         self.cx.cost(node) + node.children().iter().map(|child| self.own_cost(child, inputs)).sum::<f64>()
+    }
+
+    /// Only a whole plan shows which broadcasts are reused, but a large query has too few finalists to leave it at that.
+    fn saved_by_reuse(&self, candidate: &Candidate, join: &Plan, inputs: &[&Layout]) -> f64 {
+        let cx = self.cx;
+        let sides = itertools::izip!(&candidate.holes, join.children(), inputs).filter(|_| !self.exhaustive);
+        let broadcasts = sides.filter(|(_, side, _)| side.is("BroadcastExchange"));
+        let share = |hole: &Plan| {
+            cx.call("reused_share", [hole.clone().into(), candidate.logical.clone().into()])
+                .as_number()
+                .unwrap_or_default()
+        };
+        broadcasts.map(|(hole, broadcast, input)| share(hole) * (cx.cost(broadcast) + input.cost())).sum()
     }
 
     fn is_forbidden(&self, node: &Plan, inputs: &[&Layout]) -> bool {

@@ -1,7 +1,7 @@
 //! The protocol between Rust and Spark's JVM: one JSON message a line, over a pair of pipes.
 //!
-//! Rust speaks first, with [`Outgoing::Hello`]. Whenever the JVM sends a [`Request`], Rust may read parts of the query's
-//! files through it, and then answers. The extension, DataFrame capture and the command line's driver all work so.
+//! Rust speaks first, with [`Outgoing::Hello`]. Whenever the JVM sends a [`Request`], Rust may read parts of the
+//! query's files through it, and then answers. The extension, DataFrame capture and the command line's driver all work so.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::ops::Range;
