@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import subprocess
 import sys
 import time
 import unittest
@@ -184,6 +185,17 @@ class Choices(Case):
         with rules(narrow_splits):
             self.assertGreater(spark.table("sales").rdd.getNumPartitions(), usual)
         self.assertEqual(spark.table("sales").rdd.getNumPartitions(), usual)
+
+    def test_a_pin_holds_for_other_literals_and_no_other_query(self) -> None:
+        sql = "SELECT count(*) FROM sales JOIN items USING (item) WHERE amount > {}"
+        jvm.plansmith.Capture.save(spark.sql(sql.format(1))._jdf, "pinned.ron")
+        Path("merge.rules").write_text(MERGE)
+        program = f"/proc/{planner_ids()[0]}/exe"
+        pin = subprocess.check_output([program, "pin", "pinned.ron", "--rules", "merge.rules"], text=True)
+        with rules(pin):
+            for plan in self.plans(sql.format(3)):
+                self.assertIn("SortMergeJoin", plan)
+            self.assertNotIn("SortMergeJoin", self.executed(BY_BRAND))
 
     def test_the_cheapest_join_order_runs(self) -> None:
         sql = """SELECT count(*) FROM sales one JOIN sales other ON one.amount = other.amount

@@ -17,7 +17,8 @@ impl<'a> Evaluator<'a> {
         self.match_exactly(pattern, value, frame, &mut |_| Break(())).is_break()
     }
 
-    /// Matches a value or, if it is a plan, each plan known to be equivalent to it.
+    /// Matches a value or, if it is a plan, each plan known to be equivalent to it. A rule's own subject stands only
+    /// for itself, or two patterns of it could bind the fields of different plans.
     pub(super) fn match_any(
         &self,
         pattern: &'a Pattern,
@@ -29,7 +30,7 @@ impl<'a> Evaluator<'a> {
             && !matches!(pattern, Pattern::Any | Pattern::Variable(_))
         {
             self.cx.recall.looked_inside.set(true);
-            if let Some(alternatives) = self.alternatives {
+            if let Some(alternatives) = self.alternatives.filter(|_| self.origin.link.as_ref() != Some(plan)) {
                 let mut plans = alternatives(plan).into_iter();
                 return plans.try_for_each(|plan| self.match_exactly(pattern, &plan.into(), frame, next));
             }

@@ -46,6 +46,17 @@ fn two_rewrites_compose_through_a_merged_class() {
 }
 
 #[test]
+fn a_second_pattern_of_the_matched_node_sees_no_other_member() {
+    let mixing = "
+        rewrite mix {
+            whole @ Filter(child: Filter())
+            let Filter(condition, child: Expand(child)) = whole
+            => Filter(condition, child)
+        }";
+    assert!(cheapest_text(&format!("{MERGE}{mixing}")).contains("Expand"));
+}
+
+#[test]
 fn a_rewrite_that_never_ends_stops_at_its_budget() {
     let endless = "rewrite grow { Filter(condition, child) => Filter(condition, Filter(Not(Not(condition)), child)) }";
     assert_eq!(cheapest_text(endless), cheapest_text(""));
