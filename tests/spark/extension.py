@@ -190,8 +190,8 @@ class Choices(Case):
         sql = "SELECT count(*) FROM sales JOIN items USING (item) WHERE amount > {}"
         jvm.plansmith.Capture.save(spark.sql(sql.format(1))._jdf, "pinned.ron")
         Path("merge.rules").write_text(MERGE)
-        program = f"/proc/{planner_ids()[0]}/exe"
-        pin = subprocess.check_output([program, "pin", "pinned.ron", "--rules", "merge.rules"], text=True)
+        command = [f"/proc/{planner_ids()[0]}/exe", "pin", "pinned.ron", "--pick", "first", "--rules", "merge.rules"]
+        pin = subprocess.check_output(command, text=True)
         with rules(pin):
             for plan in self.plans(sql.format(3)):
                 self.assertIn("SortMergeJoin", plan)
@@ -199,8 +199,8 @@ class Choices(Case):
 
     def test_the_cheapest_join_order_runs(self) -> None:
         sql = """SELECT count(*) FROM sales one JOIN sales other ON one.amount = other.amount
-            JOIN items ON one.sale = items.item AND brand = 'brand 1'"""
-        as_written = r"(?s)Join \[sale.*Join \[amount"
+            JOIN items ON one.sale + 1 = items.item AND brand = 'brand 1'"""
+        as_written = r"(?s)Join \[\(sale.*Join \[amount"
         self.assertRegex(final_plan(spark.sql(sql)), as_written)
         with settings({"spark.plansmith.pick": "cheapest"}):
             for plan in self.plans(sql):
