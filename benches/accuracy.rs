@@ -117,7 +117,7 @@ impl Arguments {
                 let spark = cbo.get(position).filter(|_| same_shape).and_then(|node| node.rows);
                 ours.push(q_error(estimate.rows, rows));
                 sparks.extend(spark.map(|spark| q_error(spark, rows)));
-                broken_bounds += usize::from(estimate.max_rows.is_some_and(|bound| bound < rows));
+                broken_bounds += usize::from(cx.proof(node).most_rows().is_some_and(|bound| (bound as f64) < rows));
                 if self.nodes {
                     let (name, operator, error) = (&query.name, node.name(), q_error(estimate.rows, rows));
                     println!(

@@ -144,7 +144,7 @@ fn sort_by_effect(
 
 fn planned_by(name: &str, files: RuleFiles) -> Result<Contender> {
     let rules = Arc::new(files.without_optimizer().load()?);
-    Ok(Contender::new(name, Some(Planner { rules, selection: Selection::Pick(Pick::Cheapest), reply: Reply::Replay })))
+    Ok(Contender::new(name, Some(Planner::new(rules, Selection::Pick(Pick::Cheapest), Reply::Replay))))
 }
 
 fn without_each_family(files: &RuleFiles) -> Result<Vec<Contender>> {

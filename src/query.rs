@@ -78,7 +78,8 @@ impl Environment {
         notes.extend(remarks);
         if let Some(gatherer) = &self.gatherer {
             let mut gatherer = gatherer.lock().unwrap_or_else(PoisonError::into_inner);
-            plan = gatherer.gather(&plan, &cx, &mut LocalFiles, tables::files_of);
+            let case_sensitive = cx.settings.flag("spark.sql.caseSensitive");
+            plan = gatherer.gather(&plan, &cx, &mut LocalFiles, |table| tables::listing_of(table, case_sensitive));
         }
         let plan = self.scale.apply(&plan, &cx, |relation| self.scale.counts_of(relation));
         Ok(Query { notes, ..Query::new(name, plan, cx) })

@@ -10,6 +10,8 @@ import org.apache.spark.sql.catalyst.plans.logical.{Command, CommandResult, Logi
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 import org.apache.spark.sql.classic.SparkSession
+import org.apache.spark.sql.internal.SQLConf
+import org.apache.spark.sql.internal.StaticSQLConf.SPARK_CACHE_SERIALIZER
 
 import Json._
 
@@ -32,7 +34,10 @@ object AskPlanner extends Rule[LogicalPlan] {
     }
   }
 
-  override def apply(plan: LogicalPlan): LogicalPlan = if (isQuery(plan)) Contained(plan)(ask(plan)) else plan
+  override def apply(plan: LogicalPlan): LogicalPlan =
+    if (isQuery(plan)) this.plan(plan, Occasion(Caller.wantsPartitions, runsAtOnce = false)) else plan
+
+  def plan(optimized: LogicalPlan, occasion: Occasion): LogicalPlan = Contained(optimized)(ask(optimized, occasion))
 
   /** A subquery is planned with the query that holds it. */
   private def isQuery(plan: LogicalPlan): Boolean = plan match {
@@ -41,15 +46,18 @@ object AskPlanner extends Rule[LogicalPlan] {
     case _ => !plan.isStreaming && plan.getTagValue(AnsweredTag).isEmpty
   }
 
-  private def ask(plan: LogicalPlan): LogicalPlan = {
+  private def ask(plan: LogicalPlan, occasion: Occasion): LogicalPlan = {
     val mode = Options.oneOf("mode", "on", "advise", "off")
-    val save = Options.text("captureDir").map { folder =>
+    val save = Options.text("captureDir").filterNot(_ => occasion.runsAtOnce).map { folder =>
       new File(folder, f"query-${captures.incrementAndGet()}%04d.ron").getAbsolutePath
     }
-    val planning = Option.when(mode != "off")(Map(
+    val planning = Option.when(mode != "off" && !takesPlanApart)(Map[String, Any](
       "pick" -> Options.oneOf("pick", "cheapest", "first"),
       "rules" -> Options.text("rules").toSeq.flatMap(_.split(',')).map(_.trim).filter(_.nonEmpty),
-      "advise" -> (mode == "advise")))
+      "advise" -> (mode == "advise"),
+      "strict" -> Options.strict,
+      "shows_partitions" -> occasion.showsPartitions,
+      "timeout" -> Options.timeout))
     if (save.isEmpty && planning.isEmpty) return plan
     // Spark would apply this rule next, so the planner sees what Spark's own planner would.
     val query = new CapturedQuery(SparkSession.active, ReplaceCTERefWithRepartition(plan))
@@ -58,9 +66,16 @@ object AskPlanner extends Rule[LogicalPlan] {
       case Tagged("Advice", text) => Log.warn(s"would run this plan:\n${text.asText}"); plan
       case Tagged("Forbidden", message) => throw new ForbiddenPlanException(message.asText)
       case Tagged("Replay", answer) =>
-        val chosen = new Replay(query, answer).root
+        val replayed = new Replay(query, answer).root
+        // A command runs as soon as it is planned.
+        val chosen = if (plan.isInstanceOf[Command]) replayed
+          else Rechecked.mark(replayed, new Recheck(query.session, plan, query.files, occasion))
         chosen.setTagValue(AnsweredTag, Answered(plan, answer.get("outline").items.map(_.asText)))
         chosen
     }
   }
+
+  /** A cache with a serializer of its own may replace the plan's root, and with it the [[Recheck]]. */
+  private def takesPlanApart: Boolean =
+    SQLConf.get.getConf(SPARK_CACHE_SERIALIZER) != SPARK_CACHE_SERIALIZER.defaultValueString && Caller.isCaching
 }

@@ -11,7 +11,6 @@ import org.apache.spark.sql.catalyst.expressions.aggregate.{AggregateExpression,
 import org.apache.spark.sql.catalyst.plans.logical.{Filter, LogicalPlan}
 import org.apache.spark.sql.catalyst.trees.TreeNode
 import org.apache.spark.sql.classic.SparkSession
-import org.apache.spark.sql.execution.datasources.{FileIndex, PartitionDirectory}
 import org.apache.spark.sql.types._
 
 import Json._
@@ -35,13 +34,15 @@ final class CapturedQuery(val session: SparkSession, val plan: LogicalPlan) {
   /** By entry number. */
   val objects = mutable.ArrayBuffer.empty[TreeNode[_]]
 
-  /** The partitions that the query's scans of each table listed. */
-  val listings = new IdentityHashMap[FileIndex, Seq[PartitionDirectory]]
+  /** One for each scan of files. */
+  val listings = mutable.ArrayBuffer.empty[Listing]
 
   private val root = operator(plan)
 
+  val files = new TableFiles(session.sparkContext, listings.toSeq)
+
   def message(settingKeys: Seq[String]): Map[String, Any] = Map(
-    "files" -> relations.values.map(_.files),
+    "listings" -> relations.values.map(_.listed),
     "plan" -> Map(
       "version" -> 1,
       "spark" -> session.version,
@@ -54,13 +55,10 @@ final class CapturedQuery(val session: SparkSession, val plan: LogicalPlan) {
   /** The settings that the user gave, and the size of the cluster. */
   private def settings(keys: Seq[String]): Map[String, String] = {
     val (conf, context) = (session.sessionState.conf, session.sparkContext)
-    val heap = s"${Runtime.getRuntime.maxMemory >> 20}m"
     val hadoop = keys.filterNot(_.startsWith("spark.")).flatMap { key =>
       Option(context.hadoopConfiguration.get(key)).filter(_ != "0").map(key -> _)
     }
-    hadoop.toMap ++ keys.filter(conf.contains).map(key => key -> conf.getConfString(key)).toMap ++
-      Map("spark.default.parallelism" -> context.defaultParallelism.toString, "spark.driver.memory" -> heap) ++
-      Option.when(context.isLocal)("spark.executor.memory" -> heap)
+    Cluster.describe(context, hadoop.toMap ++ keys.filter(conf.contains).map(key => key -> conf.getConfString(key)))
   }
 
   /** Tells apart things that are recorded alike, as `recorded`, yet differ in `hidden`. The first gets zero. */
@@ -169,7 +167,7 @@ final class CapturedQuery(val session: SparkSession, val plan: LogicalPlan) {
       case function: AggregateFunction if !function.isInstanceOf[PythonUDAF] => Types.fields(function.aggBufferSchema)
     }
     val facts = Map(
-      "name" -> Functions.className(node),
+      "name" -> Functions.nameOf(node),
       "prints" -> Functions.template(node, shell, aggregated),
       "flags" -> Functions.flags(node, shell),
       "buffer" -> buffer.getOrElse(Nil))

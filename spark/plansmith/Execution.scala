@@ -73,7 +73,7 @@ private object Execution {
     case adaptive: AdaptiveSparkPlanExec => operators(adaptive.executedPlan, depth, shown)
     case stage: QueryStageExec => operators(stage.plan, depth, shown)
     case command: CommandResultExec => operators(command.commandPhysicalPlan, depth, shown)
-    case _: WholeStageCodegenExec | _: InputAdapter => operators(plan.children.head, depth, shown)
+    case _: WholeStageCodegenExec | _: InputAdapter | _: RecheckedExec => operators(plan.children.head, depth, shown)
     case _ =>
       val rows = plan.metrics.get("numOutputRows").map(_.value)
       val estimate = plan.logicalLink.flatMap(_.getTagValue(EstimateTag)).filter(rows.nonEmpty && shown.add(_))

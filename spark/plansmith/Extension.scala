@@ -3,6 +3,7 @@ package plansmith
 import scala.util.control.NonFatal
 
 import org.apache.spark.SPARK_VERSION
+import org.apache.spark.network.util.JavaUtils
 import org.apache.spark.sql.SparkSessionExtensions
 import org.apache.spark.sql.internal.SQLConf
 import org.slf4j.LoggerFactory
@@ -14,6 +15,7 @@ final class Extension extends (SparkSessionExtensions => Unit) {
       // No injection point sees the finished logical plan, so a check adds the rule to the optimizer's last batch.
       extensions.injectCheckRule(session => _ => AskPlanner.register(session))
       extensions.injectPlannerStrategy(new ReplayStrategy(_))
+      extensions.injectColumnar(_ => Rechecked)
     } else Log.warn(s"Spark $SPARK_VERSION is not supported, so Spark plans every query itself")
 }
 
@@ -34,6 +36,9 @@ private object Options {
       throw new PlansmithException(s"spark.plansmith.$name takes ${values.mkString(", ")}, not `$value`")
     }
   }
+
+  /** In milliseconds. */
+  def timeout: Long = JavaUtils.timeStringAsMs(text("timeout").getOrElse("10s"))
 
   def strict: Boolean = text("strict").exists(_.equalsIgnoreCase("true"))
 }

@@ -23,10 +23,28 @@ object Functions {
 
   private val HoleMark = "\ue000"
 
-  def className(value: Any): String = {
-    val name = value.getClass.getName.stripSuffix("$")
+  private val Catalyst = "org.apache.spark.sql.catalyst."
+
+  def className(value: Any): String = shortName(value.getClass)
+
+  private def shortName(kind: Class[_]): String = {
+    val name = kind.getName.stripSuffix("$")
     name.substring(name.lastIndexWhere(char => char == '.' || char == '$') + 1)
   }
+
+  /** The name by which rules know a node's class. Someone else's `Sum` or `Filter` must not pass for Spark's. */
+  def nameOf(node: Any): String = Names.get(node.getClass)
+
+  private val Names = new ClassValue[String] {
+    override def computeValue(kind: Class[_]): String = {
+      val name = shortName(kind)
+      val namesakes = Seq("expressions", "expressions.aggregate", "plans.logical")
+        .flatMap(home => Try(Class.forName(s"$Catalyst$home.$name", false, classOf[Expression].getClassLoader)).toOption)
+      if (isSparks(kind) || namesakes.isEmpty) name else kind.getName
+    }
+  }
+
+  private def isSparks(kind: Class[_]) = kind.getName.startsWith(Catalyst)
 
   /** The call without its arguments: equal for two calls of the same function. */
   def shell(call: Expression): Expression = call match {
@@ -54,7 +72,7 @@ object Functions {
 
   def flags(call: Expression, shell: Expression): String = Seq(
     "NONDETERMINISTIC" -> !shell.deterministic,
-    "MAY_THROW" -> !neverThrows(call),
+    "MAY_THROW" -> !(isSparks(call.getClass) && neverThrows(call)),
     "INTERPRETED" -> (call.isInstanceOf[CodegenFallback] && (call.children.nonEmpty || call.isInstanceOf[Generator])),
     "PYTHON" -> call.isInstanceOf[PythonFuncExpression],
     "ORDER_SENSITIVE" -> orderSensitive(call),
@@ -91,14 +109,15 @@ object Functions {
     case invoke: StaticInvoke =>
       invoke.staticObject == classOf[CharVarcharCodegenUtils] && invoke.functionName == "readSidePadding"
     case cast: Cast => cast.evalMode == EvalMode.TRY || alwaysCasts(cast.child.dataType, cast.dataType)
-    case division: DivModLike =>
+    case division: BinaryArithmetic if division.isInstanceOf[DivModLike] || division.isInstanceOf[Pmod] =>
       val byNonZero = division.right match {
         case Literal(divisor: Number, _) => divisor.doubleValue != 0
         case Literal(divisor: Decimal, _) => !divisor.isZero
         case _ => false
       }
       lenient(call, division.evalMode) || byNonZero && neverOverflows(call.dataType)
-    case arithmetic: BinaryArithmetic => lenient(call, arithmetic.evalMode) || neverOverflows(call.dataType)
+    case _: Add | _: Subtract | _: Multiply =>
+      lenient(call, call.asInstanceOf[BinaryArithmetic].evalMode) || neverOverflows(call.dataType)
     case _: UnaryMinus | _: Abs => call.dataType.isInstanceOf[DecimalType] || floating(call.dataType)
     case sum: Sum => lenient(call, sum.evalContext.evalMode) || floating(call.dataType)
     case average: Average => lenient(call, average.evalMode) || floating(call.dataType)

@@ -11,12 +11,15 @@ import org.apache.spark.sql.classic.SparkSession
 final class HiveFiles(session: SparkSession, leaf: HiveTableRelation) {
   private val hadoop = session.sessionState.newHadoopConf()
 
-  private val files = Try(for {
-    (location, folder) <- locations.zipWithIndex
-    path = new Path(location)
-    file <- Try(path.getFileSystem(hadoop).listStatus(path).toSeq).getOrElse(Nil)
-    if file.isFile && file.getLen > 0 && !"_.".contains(file.getPath.getName.head)
-  } yield (file, folder)).getOrElse(Nil)
+  /** It only serves to predict splits, so a folder that is slow to list is left out. */
+  private val ListingMillis = if (Options.strict) Options.timeout else 1000L
+
+  private val files = for {
+    (listed, folder) <- Parallel(session.sparkContext, Try(locations).getOrElse(Nil), ListingMillis)(list).zipWithIndex
+    file <- listed.getOrElse(Nil) if file.isFile && file.getLen > 0 && !"_.".contains(file.getPath.getName.head)
+  } yield (file, folder)
+
+  private def list(location: java.net.URI) = new Path(location).getFileSystem(hadoop).listStatus(new Path(location)).toSeq
 
   private def locations = {
     lazy val partitions = session.sessionState.catalog.listPartitions(leaf.tableMeta.identifier)

@@ -2,7 +2,6 @@ package plansmith
 
 import scala.util.Try
 
-import org.apache.spark.sql.catalyst.InternalRow
 import org.apache.spark.sql.catalyst.catalog.{CatalogTable, HiveTableRelation}
 import org.apache.spark.sql.catalyst.expressions._
 import org.apache.spark.sql.catalyst.plans.logical.{ColumnStat, LeafNode, LocalRelation, LogicalPlan, Range}
@@ -14,7 +13,6 @@ import org.apache.spark.sql.execution.{LogicalRDD, RowDataSourceScanExec}
 import org.apache.spark.sql.execution.adaptive.AdaptiveSparkPlanExec
 import org.apache.spark.sql.execution.columnar.{InMemoryRelation, InMemoryTableScanExec}
 import org.apache.spark.sql.execution.datasources._
-import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat
 import org.apache.spark.sql.execution.datasources.v2.{DataSourceV2ScanRelation, V1ScanWrapper}
 import org.apache.spark.sql.plansmith.Internals
 import org.apache.spark.sql.sources.{BaseRelation, CatalystScan, PrunedFilteredScan, PrunedScan, TableScan}
@@ -23,7 +21,7 @@ import org.apache.spark.sql.types.{Decimal, StringType, StructType}
 import Secrets.scrub
 
 /** A table's facts, which a plan file stores, and where its files are, which it does not. */
-final case class Relation(facts: Map[String, Any], files: Seq[Any])
+final case class Relation(facts: Map[String, Any], listed: Map[String, Any] = Map.empty)
 
 /** Describes the leaves that hold a relation. */
 final class Leaves(query: CapturedQuery) extends PredicateHelper {
@@ -70,7 +68,7 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
       "identity" -> query.variant("relation", leaf.canonicalized),
       "size" -> catalog.fold(statistics.sizeInBytes)(_.sizeInBytes).toDouble,
       "catalog_rows" -> statistics.rowCount.map(_.toDouble),
-      "columns" -> columns) ++ more, Nil)
+      "columns" -> columns) ++ more)
   }
 
   private def columnStatistics(column: ColumnStat): Map[String, Any] = Map(
@@ -90,34 +88,26 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
     val constant = conjuncts.filter(conjunct => conjunct.deterministic && !SubqueryExpression.hasSubquery(conjunct))
     val pruning = Internals.normalize(constant, leaf.output)
       .filter(_.references.nonEmpty).flatMap(extractPredicatesWithinOutputSet(_, partitionColumns))
-    val partitions = source.location.listFiles(pruning, Nil)
-    val files = for {
-      partition <- partitions
-      values = partitionValues(partition.values, source.partitionSchema)
-      file <- partition.files if file.getLen > 0
-    } yield (file, values)
+    val listing = new Listing(leaf, source, pruning)
+    val files = listing.files
     val format = source.fileFormat
     val described = relation(leaf, leaf.catalogTable,
       "format" -> source.toString,
       "buckets" -> source.bucketSpec.map { spec =>
         Map("count" -> spec.numBuckets, "columns" -> spec.bucketColumnNames, "sorted_by" -> spec.sortColumnNames)
       },
-      "files" -> files.map { case (file, _) =>
+      "files" -> files.map { file =>
         val bucket = source.bucketSpec.flatMap(_ => BucketingUtils.getBucketId(file.getPath.getName))
         Map("bytes" -> file.getLen, "bucket" -> bucket)
       },
-      "splittable" -> files.headOption.forall(first => format.isSplitable(session, source.options, first._1.getPath)),
+      "splittable" -> files.headOption.forall(first => format.isSplitable(session, source.options, first.getPath)),
+      "irregular" -> listing.isIrregular,
       "columnar" -> format.supportBatch(session, new StructType),
       "details" -> Map(
         "Format" -> format.toString,
         "Location" -> s"${Functions.className(source.location)}(${source.location.rootPaths.size} paths)[...]"))
-    // A format built on Parquet, such as Delta, may hide rows of its files, so their statistics prove nothing.
-    if (format.isInstanceOf[ParquetFileFormat] && format.getClass != classOf[ParquetFileFormat]) return described
-    query.listings.merge(source.location, partitions, (known, more) => (known ++ more).distinctBy(_.values))
-    described.copy(files = files.map { case (file, values) =>
-      Map("path" -> file.getPath.toString, "bytes" -> file.getLen, "modified" -> file.getModificationTime,
-        "partition" -> values)
-    })
+    query.listings += listing
+    described.copy(listed = listing.message)
   }
 
   private def hiveRelation(leaf: HiveTableRelation, conjuncts: Seq[Expression]): Relation = {
@@ -141,9 +131,6 @@ final class Leaves(query: CapturedQuery) extends PredicateHelper {
       truncatedString(specs, "[", ", ", "]", session.sessionState.conf.maxToStringFields)
     }
   }
-
-  private def partitionValues(row: InternalRow, schema: StructType): Seq[Option[String]] =
-    row.toSeq(schema).map(value => Option(value).map(_.toString))
 
   private def v2Fields(leaf: DataSourceV2ScanRelation): Seq[(String, Any)] = {
     val (kind, columnar) = leaf.scan match {

@@ -17,7 +17,7 @@ final class Operators(query: CapturedQuery) {
   def describe(node: LogicalPlan, condition: Option[Expression]): (String, Seq[(String, Any)]) =
     leaves.describe(node, condition)
       .orElse(special.lift(node).map { case (name, fields) => name -> (fields ++ outputAndSize(node)) })
-      .getOrElse(Functions.className(node) -> core.applyOrElse(node, reflected))
+      .getOrElse(Functions.nameOf(node) -> core.applyOrElse(node, reflected))
 
   private val core: PartialFunction[LogicalPlan, Seq[(String, Any)]] = {
     case _: OneRowRelation => Nil

@@ -3,54 +3,57 @@ package plansmith
 import java.io.IOException
 import java.lang.ProcessBuilder.Redirect
 import java.nio.file.{Files, Path}
-import java.util.concurrent.{ScheduledThreadPoolExecutor, TimeUnit}
+import java.util.concurrent.{LinkedBlockingDeque, ScheduledThreadPoolExecutor, Semaphore, TimeUnit}
 
+import scala.annotation.tailrec
 import scala.util.Using
 
 import com.fasterxml.jackson.core.JsonProcessingException
 import com.fasterxml.jackson.databind.JsonNode
-import org.apache.spark.network.util.JavaUtils
 
 import Json._
 
-/** The one planner that every session of this JVM asks, a query at a time. */
+/** Asks a planner process. Each serves one query at a time, so queries that are planned together each get their own. */
 private object Planner {
-  private var driver: Option[Wire] = None
-  private var process: Option[PlannerProcess] = None
+  private val MostBusy = 32
+  private val MostIdle = 4
+
+  @volatile private var driver: Option[Wire] = None
+  private val idle = new LinkedBlockingDeque[PlannerProcess](MostIdle)
+  private val places = new Semaphore(MostBusy)
 
   /** Under the command line, the process that started Spark is the planner. */
-  def use(wire: Wire): Unit = synchronized { driver = Some(wire) }
+  def use(wire: Wire): Unit = driver = Some(wire)
 
   /** Gives the planner's answer, as `understand` takes it. */
   def ask[A](query: CapturedQuery, purpose: Map[String, Any])(understand: PartialFunction[JsonNode, A]): A = {
-    val (asked, answer) = synchronized {
-      val asked = Option.when(driver.isEmpty)(running(query))
-      (asked, asked.fold(driver.get)(_.wire).ask(query, purpose))
-    }
     def take(answer: JsonNode): A = answer match {
       case Tagged("Noted", pair) => Log.warn(pair.get(0).asText); take(pair.get(1))
       case Tagged("Failed", message) => throw new PlansmithException(message.asText)
-      case _ =>
-        try understand(answer)
-        catch {
-          case error @ (_: MatchError | _: NullPointerException) =>
-            synchronized(asked.foreach(_.abandon()))
-            throw new PlansmithException(Wire.Nonsense, error)
-        }
+      case _ => understand(answer)
     }
-    take(answer)
+    driver.fold(borrowing(query)(process => process.understanding(take(process.ask(query, purpose))))) { wire =>
+      take(synchronized(wire.ask(query, purpose)))
+    }
   }
 
-  private def running(query: CapturedQuery): PlannerProcess = {
-    process.filterNot(_.isAlive).foreach { stopped =>
-      if (!stopped.abandoned) Log.warn("the planner had stopped, and is being started again")
+  private def borrowing[A](query: CapturedQuery)(use: PlannerProcess => A): A = {
+    if (!places.tryAcquire(Options.timeout, TimeUnit.MILLISECONDS)) throw new PlansmithException(PlannerProcess.TooSlow)
+    try {
+      val process = running(query)
+      try use(process) finally if (!process.isAlive || !idle.offerFirst(process)) process.abandon()
+    } finally places.release()
+  }
+
+  @tailrec private def running(query: CapturedQuery): PlannerProcess = Option(idle.pollFirst()) match {
+    case Some(process) if process.isAlive => process
+    case Some(stopped) =>
+      Log.warn("the planner had stopped, and is being started again")
       stopped.abandon()
-      process = None
-    }
+      running(query)
     // A program to run comes only from the application's settings, never from a SET statement.
-    def program = query.session.sparkContext.getConf.getOption("spark.plansmith.binary").getOrElse(unpacked.toString)
-    if (process.isEmpty) process = Some(new PlannerProcess(program))
-    process.get
+    case None =>
+      new PlannerProcess(query.session.sparkContext.getConf.getOption("spark.plansmith.binary").getOrElse(unpacked.toString))
   }
 
   private lazy val unpacked: Path = {
@@ -67,30 +70,35 @@ private object Planner {
 /** A `plansmith serve` process. It ends when this JVM does, because its input closes. */
 private final class PlannerProcess(program: String) {
   private val process = new ProcessBuilder(program, "serve").redirectError(Redirect.DISCARD).start()
-  @volatile var abandoned = false
+  private val wire = new Wire(process.getInputStream, process.getOutputStream)
+  @volatile private var abandoned = false
 
   /** After a broken conversation, nothing more that the process says can be trusted. */
-  val wire: Wire = new Wire(process.getInputStream, process.getOutputStream) {
-    override def ask(query: CapturedQuery, purpose: Map[String, Any]): JsonNode =
-      try super.ask(query, purpose)
-      catch {
-        case error: Throwable =>
-          val timedOut = abandoned
-          abandon()
-          throw error match {
-            case _ if timedOut => new PlansmithException("the planner did not answer within spark.plansmith.timeout")
-            case _: JsonProcessingException => new PlansmithException(Wire.Nonsense, error)
-            case _: IOException => new PlansmithException("the planner stopped", error)
-            case _ => error
-          }
-      }
-
-    override protected def waiting[A](onPipe: => A): A = {
-      val limit = JavaUtils.timeStringAsMs(Options.text("timeout").getOrElse("10s"))
-      val alarm = PlannerProcess.alarms.schedule((() => abandon()): Runnable, limit, TimeUnit.MILLISECONDS)
-      try onPipe finally alarm.cancel(false)
-    }
+  def ask(query: CapturedQuery, purpose: Map[String, Any]): JsonNode = {
+    val alarm = PlannerProcess.alarms.schedule((() => abandon()): Runnable, Options.timeout, TimeUnit.MILLISECONDS)
+    try wire.ask(query, purpose)
+    catch {
+      case error: Throwable =>
+        val timedOut = abandoned
+        abandon()
+        throw error match {
+          case _: InterruptedException => error
+          case _ if timedOut => new PlansmithException(PlannerProcess.TooSlow)
+          case _: JsonProcessingException => new PlansmithException(Wire.Nonsense, error)
+          case _: IOException => new PlansmithException("the planner stopped", error)
+          case _ => error
+        }
+    } finally alarm.cancel(false)
   }
+
+  /** The same after an answer of the wrong shape. */
+  def understanding[A](answer: => A): A =
+    try answer
+    catch {
+      case error @ (_: MatchError | _: NullPointerException) =>
+        abandon()
+        throw new PlansmithException(Wire.Nonsense, error)
+    }
 
   def isAlive: Boolean = !abandoned && process.isAlive
 
@@ -102,10 +110,8 @@ private final class PlannerProcess(program: String) {
 }
 
 private object PlannerProcess {
-  private val alarms = new ScheduledThreadPoolExecutor(1, (work: Runnable) => {
-    val thread = new Thread(work, "plansmith-timeout")
-    thread.setDaemon(true)
-    thread
-  })
+  val TooSlow = "the planner did not answer within spark.plansmith.timeout"
+
+  private val alarms = new ScheduledThreadPoolExecutor(1, Daemon("plansmith-timeout"))
   alarms.setRemoveOnCancelPolicy(true)
 }

@@ -15,7 +15,7 @@ private object Prediction extends QueryExecutionListener {
   override def onFailure(action: String, execution: QueryExecution, error: Exception): Unit = ()
 
   def difference(execution: QueryExecution): Option[String] = for {
-    answered <- execution.optimizedPlan.getTagValue(AskPlanner.AnsweredTag)
+    answered <- execution.optimizedPlan.getTagValue(AskPlanner.AnsweredTag) if !Rechecked.wasReplaced(execution.optimizedPlan)
     pairs = answered.outline.zipAll(outline(execution.executedPlan), "nothing", "nothing")
     (predicted, executed) <- pairs.find { case (predicted, executed) => predicted != executed }
   } yield s"the executed plan has $executed where $predicted was predicted"

@@ -21,7 +21,7 @@ import Json._
 final class Replay(val query: CapturedQuery, answer: JsonNode) {
   private val entries = mutable.ArrayBuffer.from[Any](query.objects)
   private val expressions = new ReplayExpressions(this, answer.get("functions"))
-  private val sessionsBySplit = mutable.Map.empty[Long, SparkSession]
+  private val sessionsBySplit = mutable.Map.empty[(SparkSession, Long), SparkSession]
 
   answer.get("entries").items.foreach { pair =>
     entries += (pair.get(0) match {
@@ -33,7 +33,10 @@ final class Replay(val query: CapturedQuery, answer: JsonNode) {
     })
   }
 
-  val root: LogicalPlan = withListedFiles(plan(answer.get("root")))
+  val root: LogicalPlan = {
+    val chosen = plan(answer.get("root"))
+    if (answer.get("rewritten").asBoolean) Appearance.restore(ListedFiles.pin(chosen, query.files), query.plan) else chosen
+  }
   sameColumns(root, query.plan)
 
   def apply[A](number: JsonNode): A = entries(number.asInt).asInstanceOf[A]
@@ -41,14 +44,6 @@ final class Replay(val query: CapturedQuery, answer: JsonNode) {
   /** A whole query. Moving a join can change which of its columns may be null. */
   def plan(number: JsonNode): LogicalPlan =
     if (answer.get("rewritten").asBoolean) UpdateAttributeNullability(apply(number)) else apply(number)
-
-  private def withListedFiles(chosen: LogicalPlan): LogicalPlan =
-    if (!answer.get("rewritten").asBoolean) chosen
-    else chosen.transformUpWithSubqueries {
-      case leaf @ LogicalRelation(files: HadoopFsRelation, _, _, _, _) if query.listings.containsKey(files.location) =>
-        val listed = ListedFiles(files.location)(query.listings.get(files.location))
-        leaf.copy(relation = files.copy(location = listed)(files.sparkSession))
-    }
 
   private def field(json: JsonNode): Any = json match {
     case Tagged("Bool", flag) => flag.asBoolean
@@ -74,6 +69,7 @@ final class Replay(val query: CapturedQuery, answer: JsonNode) {
       case "Planned" => planned(node)
       case "Shuffled" if node[String]("layout") == "Coalesced" => Shuffled(SinglePartition, child, moves = false)
       case "Shuffled" => Shuffled(node.partitioning(child.output), child)
+      case "Fenced" => Fenced(child)(Nil)
       case "Read" => read(node("child"), node.option[Double]("split_bytes").map(_.toLong), node("ignores_dictionaries"))
       case "Estimated" =>
         val copy = Copy(child, child.children)
@@ -140,13 +136,16 @@ final class Replay(val query: CapturedQuery, answer: JsonNode) {
   /** Spark reads the split size from the relation's own session. Its option only keeps the new relation unequal. */
   private def read(leaf: LogicalRelation, splitBytes: Option[Long], ignoresDictionaries: Boolean): LogicalPlan = {
     val files = leaf.relation.asInstanceOf[HadoopFsRelation]
-    val options = splitBytes.map("plansmith.splitBytes" -> _.toString).toMap ++
+    val owner = files.sparkSession.asInstanceOf[SparkSession]
+    // The planner knows only the settings of the session that runs the query.
+    val split = splitBytes.filter(_ => (owner eq query.session) || !owner.sessionState.conf.contains(SQLConf.FILES_MAX_PARTITION_BYTES.key))
+    val options = split.map("plansmith.splitBytes" -> _.toString).toMap ++
       Option.when(ignoresDictionaries)("parquet.filter.dictionary.enabled" -> "false")
-    leaf.copy(relation = files.copy(options = options ++ files.options)(splitBytes.fold(files.sparkSession)(splitting)))
+    leaf.copy(relation = files.copy(options = options ++ files.options)(split.fold(owner)(splitting(owner, _))))
   }
 
-  private def splitting(bytes: Long): SparkSession = sessionsBySplit.getOrElseUpdate(bytes, {
-    val session = Internals.cloneSession(query.session)
+  private def splitting(owner: SparkSession, bytes: Long): SparkSession = sessionsBySplit.getOrElseUpdate((owner, bytes), {
+    val session = Internals.cloneSession(owner)
     session.sessionState.conf.setConf(SQLConf.FILES_MAX_PARTITION_BYTES, bytes)
     session
   })

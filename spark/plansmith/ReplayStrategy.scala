@@ -6,7 +6,7 @@ import org.apache.spark.sql.catalyst.optimizer.{BuildLeft, JoinSelectionHelper}
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.catalyst.plans.physical.{Partitioning, SinglePartition}
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
-import org.apache.spark.sql.execution.{CoalesceExec, ProjectExec, SparkPlan, SparkStrategy}
+import org.apache.spark.sql.execution.{CoalesceExec, FileRelation, ProjectExec, SparkPlan, SparkStrategy}
 import org.apache.spark.sql.execution.adaptive.{BroadcastQueryStageExec, LogicalQueryStage}
 import org.apache.spark.sql.execution.exchange.ShuffleExchangeExec
 import org.apache.spark.sql.internal.SQLConf
@@ -84,9 +84,24 @@ final case class Shuffled(partitioning: Partitioning, child: LogicalPlan, moves:
   override protected def withNewChildInternal(input: LogicalPlan): Shuffled = copy(child = input)
 }
 
+/**
+ * Keeps Spark from merging its child with what lies above.
+ *
+ * @param omitted the tables that the query names and no longer reads, for `Dataset.inputFiles` to find
+ */
+final case class Fenced(child: LogicalPlan)(@transient omitted: Seq[FileRelation]) extends UnaryNode with FileRelation {
+  override def output: Seq[Attribute] = child.output
+  override def maxRows: Option[Long] = child.maxRows
+  override def stats: Statistics = child.stats
+  override def inputFiles: Array[String] = omitted.flatMap(_.inputFiles).toArray
+  override protected def otherCopyArgs: Seq[AnyRef] = Seq(omitted)
+  override protected def withNewChildInternal(input: LogicalPlan): Fenced = copy(input)(omitted)
+}
+
 /** Builds the chosen operators, on the first planning and each time that AQE plans again. Spark does the rest. */
 final class ReplayStrategy(session: SparkSession) extends SparkStrategy {
   override def apply(plan: LogicalPlan): Seq[SparkPlan] = plan match {
+    case Fenced(child) => Seq(planLater(child))
     case Shuffled(_, child, false) => Seq(CoalesceExec(1, planLater(child)))
     case Shuffled(partitioning, child, _) => Seq(ShuffleExchangeExec(partitioning, planLater(child)))
     case planned: Planned => Seq(Steps.build(planned.step, planned.children.map(input)))

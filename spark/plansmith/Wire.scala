@@ -5,13 +5,10 @@ import java.nio.charset.StandardCharsets.UTF_8
 
 import scala.annotation.tailrec
 import scala.jdk.CollectionConverters._
-import scala.util.{Failure, Success, Try, Using}
 
 import com.fasterxml.jackson.databind.JsonNode
 import com.fasterxml.jackson.databind.json.JsonMapper
 import com.fasterxml.jackson.module.scala.DefaultScalaModule
-import org.apache.hadoop.conf.Configuration
-import org.apache.hadoop.fs.Path
 
 /** JSON as Rust's serde reads and writes it. Maps, sequences and options stand for themselves. */
 object Json {
@@ -42,44 +39,32 @@ class Wire(input: InputStream, output: OutputStream) {
   /** The keys of the settings that planning reads. They are the planner's first message. */
   lazy val settingKeys: List[String] = receive().path("Hello").items.map(_.asText)
 
-  def send(variant: String, contents: Any, payload: Array[Byte] = Array.empty): Unit = synchronized {
-    val line = mapper.writeValueAsBytes(tagged(variant, contents))
-    waiting {
-      writer.write(line)
-      writer.write('\n')
-      writer.write(payload)
-      writer.flush()
-    }
+  def send(variant: String, contents: Any, payloads: Seq[Array[Byte]] = Nil): Unit = synchronized {
+    writer.write(mapper.writeValueAsBytes(tagged(variant, contents)))
+    writer.write('\n')
+    payloads.foreach(writer.write)
+    writer.flush()
   }
 
-  /** Surrounds each use of a pipe, which blocks for as long as the planner is silent. */
-  protected def waiting[A](onPipe: => A): A = onPipe
-
   def receive(): JsonNode =
-    mapper.readTree(Option(waiting(reader.readLine())).getOrElse(throw new EOFException("the planner stopped")))
+    mapper.readTree(Option(reader.readLine()).getOrElse(throw new EOFException("the planner stopped")))
 
   /** Sends a query, serves the planner's reads of the query's files, and returns its answer. */
   def ask(query: CapturedQuery, purpose: Map[String, Any]): JsonNode = {
-    lazy val hadoop = query.session.sessionState.newHadoopConf()
+    def parts(request: JsonNode) = request.get("parts").items.map(Part(_))
     @tailrec def answer(): JsonNode = receive() match {
       case Tagged("Answer", answer) => answer
-      case Tagged("Read", range) =>
-        Try(read(range, hadoop)) match {
-          case Success(bytes) => send("Bytes", bytes.length, bytes)
-          case Failure(error) => send("Failed", error.toString)
-        }
+      case Tagged("Read", request) =>
+        val found = query.files.read(parts(request), request.get("wait").asLong)
+        send("Bytes", found.map(_.map(_.length)), found.flatten)
+        answer()
+      case Tagged("Versions", request) =>
+        send("Versions", query.files.versions(parts(request), request.get("wait").asLong))
         answer()
       case _ => throw new PlansmithException(Wire.Nonsense)
     }
     send("Query", query.message(settingKeys) ++ purpose)
-    answer()
-  }
-
-  private def read(range: JsonNode, hadoop: Configuration): Array[Byte] = {
-    val path = new Path(range.get("path").asText)
-    val bytes = new Array[Byte](range.get("length").asInt)
-    Using.resource(path.getFileSystem(hadoop).open(path))(_.readFully(range.get("offset").asLong, bytes))
-    bytes
+    try answer() finally query.files.close()
   }
 }
 

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 use std::sync::Arc;
 
+use crate::plan::proven::{Extremes, Proven};
 use crate::plan::relation::{ColumnStatistics, DataFile};
 use crate::plan::{Builder, Plan, Relation};
 use crate::source::Problem;
@@ -75,6 +76,13 @@ impl Scale {
                 }
                 values.distinct = values.distinct.map(distinct);
             };
+            if let Some(proven) = &mut relation.proven {
+                let is_key = |position: usize| {
+                    let count = relation.columns.get(position).and_then(|column| column.gathered?.values.distinct);
+                    count.is_some_and(|count| distinct(count) > count)
+                };
+                grow_proven(proven, factor, is_key);
+            }
             for column in &mut relation.columns {
                 column.catalog.iter_mut().for_each(grow_values);
                 if let Some(gathered) = &mut column.gathered {
@@ -88,5 +96,21 @@ impl Scale {
             }
             [&mut relation.rows, &mut relation.catalog_rows, &mut relation.row_groups].into_iter().for_each(grow);
         })
+    }
+}
+
+/// What would be certain of the grown table. A key's values would reach further.
+fn grow_proven(proven: &mut Proven, factor: f64, is_key: impl Fn(usize) -> bool) {
+    let grown = |count: u64| (count as f64 * factor).ceil() as u64;
+    proven.rows = grown(proven.rows);
+    for (position, column) in &mut proven.columns {
+        column.bytes = column.bytes.map(grown);
+        if let Some(Extremes(least, greatest, _)) = column.bounds.as_mut().filter(|_| is_key(*position)) {
+            *greatest = least.saturating_add_unsigned(grown(greatest.abs_diff(*least).saturating_add(1)));
+        }
+    }
+    for selection in &mut proven.selections {
+        selection.rows = grown(selection.rows);
+        selection.bounds.clear();
     }
 }

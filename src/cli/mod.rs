@@ -101,8 +101,7 @@ impl Outcome {
 pub fn main() -> ExitCode {
     let arguments = Arguments::parse();
     let _ = miette::set_hook(Box::new(|_| Box::new(MietteHandlerOpts::new().wrap_lines(false).build())));
-    let _ = rayon::ThreadPoolBuilder::new().stack_size(crate::DEEP_STACK_BYTES).build_global();
-    let outcome = crate::with_deep_stack(|| match arguments.command {
+    let run = || match arguments.command {
         Command::Explain(command) => command.run(),
         Command::Candidates(command) => command.run(),
         Command::Why(command) => command.run(),
@@ -122,7 +121,11 @@ pub fn main() -> ExitCode {
         Command::Splits(command) => command.run(),
         Command::Lsp(command) => command.run(),
         Command::Completions(command) => command.run(),
-    });
+    };
+    let outcome = match crate::stack::deep_threads() {
+        Ok(threads) => threads.install(run),
+        Err(error) => Err(miette::miette!("cannot start a thread: {error}")),
+    };
     ExitCode::from(outcome.map_or_else(
         |report| {
             print_problem(report);

@@ -64,7 +64,7 @@ impl Run {
         }
         let mut session = self.session.start(&self.conf, true)?;
         let selection = self.listed.selection(self.pick.unwrap_or_default());
-        let planner = |reply| Planner { rules: rules.clone(), selection, reply };
+        let planner = |reply| Planner::new(rules.clone(), selection, reply);
         let mut outcome = Outcome::Success;
         for (name, query) in &queries {
             if queries.len() > 1 {

@@ -7,15 +7,16 @@ use foldhash::HashSet;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::RuleSet;
 use super::eval::{Evaluator, Frame, widen};
 use super::measures::Measures;
 use super::program::Term;
+use super::{Hook, RuleSet};
 use crate::catalog::Settings;
 use crate::estimate::{Estimator, SparkStatistics};
 use crate::plan::expr::Kind;
 use crate::plan::properties::{Distribution, Partitioning};
 use crate::plan::{Builder, Canonical, DataType, ExprId, Exprs, Name, Operator, Origin, PerPlan, Plan, Value};
+use crate::proof::Proof;
 use crate::source::Problem;
 
 /// Calls and loop turns that one query's rules may take. It stops rules that would run for ever.
@@ -32,6 +33,8 @@ pub struct Context {
     pub canonical: Canonical,
     /// The keys of the logical nodes that no rewrite may replace or look through.
     sealed: RefCell<HashSet<u64>>,
+    /// The joins that `first` planned, by the key of the first leaf of each input.
+    pub(super) first_joins: RefCell<foldhash::HashMap<u64, Vec<Plan>>>,
     /// The keys of the logical nodes whose joins have been enumerated.
     pub(crate) ordered: RefCell<HashSet<u64>>,
     /// The pairs of input sets that join enumeration has tried.
@@ -75,6 +78,7 @@ impl Context {
             query: None,
             canonical: Canonical::default(),
             sealed: RefCell::default(),
+            first_joins: RefCell::default(),
             ordered: RefCell::default(),
             pairs_tried: Cell::new(0),
             rewritten: RefCell::default(),
@@ -104,16 +108,28 @@ impl Context {
         self.fault.borrow().clone().map_or(Ok(()), Err)
     }
 
-    pub(super) fn fail(&self, problem: impl FnOnce() -> Problem) {
+    pub(crate) fn fail(&self, problem: impl FnOnce() -> Problem) {
         self.fault.borrow_mut().get_or_insert_with(problem);
     }
 
-    /// Calls one of the functions by which the rules steer the engine. It gives none if they do not declare it.
-    pub fn call(&self, function: &str, arguments: impl IntoIterator<Item = Value>) -> Value {
-        let Some(function) = self.rules.function_index.get(function).map(|index| &self.rules.functions[*index]) else {
-            return Value::None;
-        };
-        self.evaluate(&function.body, arguments, function.frame)
+    /// Calls one of the functions by which the rules steer the engine. If they lack it, [`Context::check`] says so.
+    pub fn call(&self, hook: Hook, arguments: impl IntoIterator<Item = Value>) -> Value {
+        match self.rules.hook(hook) {
+            Ok(function) => self.evaluate(&function.body, arguments, function.frame),
+            Err(problem) => {
+                self.fail(|| problem);
+                Value::None
+            }
+        }
+    }
+
+    /// Calls a `def` by its name, if the rules declare it.
+    pub fn call_def(&self, name: &str, arguments: impl IntoIterator<Item = Value>) -> Option<Value> {
+        self.rules.function(name).map(|function| self.evaluate(&function.body, arguments, function.frame))
+    }
+
+    pub fn proof(&self, plan: &Plan) -> Arc<Proof> {
+        self.estimator.prover.prove(plan)
     }
 
     /// Evaluates one of the clauses of a node's operator.
@@ -137,6 +153,16 @@ impl Context {
         self.note(&self.sealed, keys);
     }
 
+    /// Records the physical joins that `first` planned.
+    pub(crate) fn note_first_joins<'p>(&self, joins: impl Iterator<Item = &'p Plan>) {
+        let by_input =
+            |join: &'p Plan| join.children().iter().map(move |input| (input.first_leaf().key(), join.clone()));
+        let joins = joins.unique().flat_map(by_input).into_group_map().into_iter().collect();
+        if self.first_joins.replace(joins) != *self.first_joins.borrow() {
+            self.recall.forget();
+        }
+    }
+
     /// Records which parts of a plan occur in it more than once.
     pub(crate) fn note_repeats(&self, plan: &Plan) {
         self.note(&self.repeated, plan.walk().map(|node| self.canonical.of(node)).duplicates());
@@ -146,6 +172,10 @@ impl Context {
         if members.into_iter().filter(|member| set.borrow_mut().insert(*member)).count() > 0 {
             self.recall.forget();
         }
+    }
+
+    pub fn has_seals(&self) -> bool {
+        !self.sealed.borrow().is_empty()
     }
 
     pub fn is_sealed(&self, plan: &Plan) -> bool {

@@ -7,6 +7,7 @@ mod context;
 mod eval;
 pub mod format;
 pub mod functions;
+mod hooks;
 mod join_order;
 pub mod lint;
 mod load;
@@ -18,5 +19,6 @@ pub mod syntax;
 
 pub use context::{Context, Requirement};
 pub use eval::{Alternatives, Ask, Attempt, Firing, Observer, Standing, Verdict};
+pub use hooks::Hook;
 pub use load::{ParsedRules, RuleFiles, built_in_files, export_built_in, is_price_list, is_rule_file};
 pub use program::{Rule, RuleKind, RuleSet};

@@ -45,6 +45,10 @@ impl RuleSet {
         self.operator_index.get(name).map(|index| &self.operators[*index])
     }
 
+    pub(super) fn function(&self, name: &str) -> Option<&Function> {
+        self.function_index.get(name).map(|index| &self.functions[*index])
+    }
+
     pub fn definition(&self, plan: &Plan) -> &OperatorDefinition {
         &self.operators[plan.operator().index]
     }
@@ -145,6 +149,8 @@ pub enum Applied {
 #[derive(Debug)]
 pub struct Function {
     pub span: Span,
+    /// Its types: `(plan, number): bool`.
+    pub signature: String,
     pub frame: usize,
     pub body: Term,
 }

@@ -1,8 +1,9 @@
-//! What is believed about a plan's rows, and what is proven.
+//! What is believed about a plan's rows.
 
 use smallvec::SmallVec;
 
 use crate::plan::{AttributeSet, DataType, Expr, ExprId};
+use crate::proof::Proof;
 
 /// The least and the greatest value.
 pub type Interval = (f64, f64);
@@ -18,8 +19,6 @@ pub(super) mod doubt {
 #[derive(Debug, Clone, Default)]
 pub struct Estimate {
     pub rows: f64,
-    /// A bound that follows from footers and the query alone, never from a sample or a guess.
-    pub max_rows: Option<f64>,
     /// The bytes of an average row, in Spark's `UnsafeRow` format.
     pub width: f64,
     pub(super) doubt: f64,
@@ -27,8 +26,6 @@ pub struct Estimate {
     pub(super) group_size: f64,
     pub(super) columns: Vec<(ExprId, Values)>,
     pub(super) combinations: Vec<Combination>,
-    /// Sets of columns on which no two rows agree, by proof.
-    pub(super) unique: Vec<AttributeSet>,
 }
 
 /// The values of a column or an expression.
@@ -41,7 +38,6 @@ pub struct Values {
     /// The fraction of rows that are null.
     pub nulls: f64,
     pub range: Option<Interval>,
-    pub proven_range: Option<Interval>,
     /// The bytes of an average value in an `UnsafeRow`.
     pub width: f64,
     /// Whether the counts are made up, for want of statistics.
@@ -136,14 +132,14 @@ impl Estimate {
         self.columns.iter().find(|(own, _)| *own == id).map(|(_, values)| values)
     }
 
-    /// Whether it is proven that no two rows agree on all of `columns`.
-    pub fn is_unique_on(&self, columns: &AttributeSet) -> bool {
-        self.max_rows.is_some_and(|rows| rows <= 1.0) || self.unique.iter().any(|key| key.is_subset(columns))
+    /// The same estimate, with no more rows than are possible.
+    pub fn within(self, proof: &Proof) -> Self {
+        Self { rows: proof.most_rows().map_or(self.rows, |most| self.rows.min(most as f64)), ..self }
     }
 
-    /// Makes the parts agree. An estimate is never under one row, unless no row is possible.
+    /// Makes the parts agree. An estimate is never under one row, unless a proof says so.
     pub(super) fn settled(mut self) -> Self {
-        self.rows = self.rows.max(1.0).min(self.max_rows.unwrap_or(f64::MAX.sqrt()));
+        self.rows = self.rows.max(1.0).min(f64::MAX.sqrt());
         self.width = 8.0 + self.columns.iter().map(|(_, values)| values.width).sum::<f64>();
         self
     }

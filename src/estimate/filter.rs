@@ -27,13 +27,7 @@ const BACKOFF: f64 = 0.85;
 impl Estimator {
     /// The rows that pass all the conjuncts.
     pub fn filter(&self, input: &Estimate, conjuncts: &[Expr]) -> Estimate {
-        let (mut passing, fraction) = self.narrow(input, conjuncts);
-        let pinned = conjuncts.iter().filter_map(Expr::as_comparison).filter(|(column, comparison, value)| {
-            column.is_attribute() && comparison.is_equality() && value.as_literal().is_some()
-        });
-        if input.is_unique_on(&pinned.filter_map(|(column, ..)| column.id()).collect()) {
-            passing.max_rows = Some(input.max_rows.unwrap_or(1.0).min(1.0));
-        }
+        let (passing, fraction) = self.narrow(input, conjuncts);
         passing.thinned(input, input.rows * fraction)
     }
 

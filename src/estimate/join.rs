@@ -8,7 +8,8 @@ use std::borrow::Cow;
 use smallvec::SmallVec;
 
 use super::facts::{Combination, doubt, intersection};
-use super::{Estimate, Estimator, KeyPair, Values};
+use super::{Estimate, Estimator, Values};
+use crate::plan::fields::KeyPair;
 use crate::plan::{AttributeSet, Expr, JoinType};
 
 /// A key this many times sparser than its partner has outliers, such as -1 for "unknown", so its range misleads.
@@ -17,9 +18,6 @@ const OUTLIER_SPARSITY: f64 = 100.0;
 const LEAST_UNMATCHED: f64 = 0.25;
 /// Counts that differ by less than this factor are the same, but for sampling error.
 const NEARLY: f64 = 1.15;
-
-/// The unique keys that are kept for a join. They would multiply along a chain of joins.
-const MOST_UNIQUE_KEYS: usize = 8;
 
 const FAR_THINNED: f64 = 0.05;
 
@@ -65,7 +63,7 @@ impl Estimator {
         };
         let (left_found, right_found) = (with_partner(right, matching.groups.1), with_partner(left, matching.groups.0));
         let (left_alone, right_alone) = (left.rows * (1.0 - left_found), right.rows * (1.0 - right_found));
-        let mut joined = match join_type {
+        let joined = match join_type {
             Inner | Cross => inner,
             LeftOuter => outer(left, right, &inner, left_alone, 0.0),
             RightOuter => outer(left, right, &inner, 0.0, right_alone),
@@ -80,7 +78,6 @@ impl Estimator {
             LeftAnti => Estimate { doubt: inner.doubt + doubt::GUESSED, ..left.clone() }
                 .thinned(left, left_alone.max(left.rows * LEAST_UNMATCHED)),
         };
-        (joined.max_rows, joined.unique) = proven(left, right, join_type, keys);
         joined.settled()
     }
 
@@ -214,51 +211,4 @@ fn outer(left: &Estimate, right: &Estimate, inner: &Estimate, left_alone: f64, r
         columns.iter_mut().for_each(|(_, column)| column.nulls += (1.0 - column.nulls) * padded / joined.rows);
     }
     joined
-}
-
-/// The bound on a join's rows, and its unique keys.
-fn proven(
-    left: &Estimate,
-    right: &Estimate,
-    join_type: JoinType,
-    keys: &[KeyPair],
-) -> (Option<f64>, Vec<AttributeSet>) {
-    use JoinType::*;
-    if matches!(join_type, LeftSemi | LeftAnti | LeftSingle | Existence) {
-        return (left.max_rows, left.unique.clone());
-    }
-    let left_once = right.is_unique_on(&AttributeSet::of(keys.iter().map(|pair| &pair.right)));
-    let right_once = left.is_unique_on(&AttributeSet::of(keys.iter().map(|pair| &pair.left)));
-    let bound = |side: &Estimate| side.max_rows.unwrap_or(f64::INFINITY);
-    let (l, r) = (bound(left), bound(right));
-    let matches = [(true, l.max(1.0) * r.max(1.0)), (left_once, l), (right_once, r)];
-    let matches = matches.iter().filter(|(holds, _)| *holds).fold(f64::INFINITY, |least, (_, rows)| least.min(*rows));
-    let max_rows = match join_type {
-        LeftOuter if left_once => l,
-        RightOuter if right_once => r,
-        LeftOuter => matches + l,
-        RightOuter => matches + r,
-        FullOuter => matches + l + r,
-        _ => matches,
-    };
-    let ours = left.unique.iter().filter(|_| left_once && matches!(join_type, Inner | Cross | LeftOuter));
-    let theirs = right.unique.iter().filter(|_| right_once && matches!(join_type, Inner | Cross | RightOuter));
-    let mut unique: Vec<_> = ours.chain(theirs).cloned().collect();
-    if join_type == Inner {
-        let (left_keys, right_keys) = (keys.iter().map(|pair| &pair.left), keys.iter().map(|pair| &pair.right));
-        unique.extend(left_once.then(|| through_lookup(left, left_keys, right)).into_iter().flatten());
-        unique.extend(right_once.then(|| through_lookup(right, right_keys, left)).into_iter().flatten());
-    }
-    unique.truncate(MOST_UNIQUE_KEYS);
-    (Some(max_rows).filter(|rows| *rows < f64::MAX.sqrt()), unique)
-}
-
-/// In an inner join, any unique key of the table that is looked up decides the columns that it was looked up by.
-fn through_lookup<'e>(side: &Estimate, by: impl Iterator<Item = &'e Expr>, table: &Estimate) -> Vec<AttributeSet> {
-    let decided = AttributeSet::of(by.filter(|key| key.data_type().is_integral()));
-    let own = side.unique.iter().filter(|key| key.intersects(&decided));
-    let swap = |(own, other): (&AttributeSet, &AttributeSet)| {
-        own.iter().filter(|id| !decided.contains(*id)).chain(other.iter()).collect()
-    };
-    itertools::iproduct!(own, &table.unique).map(swap).collect()
 }

@@ -1,9 +1,9 @@
 //! Tables and other leaves, from whatever statistics they have.
 
 use super::facts::{Combination, doubt};
-use super::fields::{listed_rows, range_ends};
 use super::{Estimate, Estimator, Values};
 use crate::catalog::statistics::condition_digest;
+use crate::plan::fields::{listed_rows, range_ends};
 use crate::plan::relation::{Column, Slice};
 use crate::plan::{AttributeSet, Expr, Plan};
 
@@ -15,11 +15,8 @@ const TRUSTED_MATCHES: f64 = 3.0;
 impl Estimator {
     pub(super) fn leaf(&self, leaf: &Plan) -> Estimate {
         let relation = leaf.relation();
-        let exact = match leaf.name() {
-            "OneRowRelation" => Some(1.0),
-            "LocalRelation" | "Range" => listed_rows(leaf),
-            _ => relation.and_then(|relation| relation.rows.filter(|_| relation.rows_proven)),
-        };
+        let proof = self.prover.prove(leaf);
+        let exact = proof.most_rows().map(|rows| rows as f64);
         let counted = relation.and_then(|relation| relation.rows.or(relation.catalog_rows)).or(listed_rows(leaf));
         let (rows, doubt) = match (exact, counted) {
             (Some(rows), _) => (rows, 0.0),
@@ -31,22 +28,19 @@ impl Estimator {
             }
         };
         let described = |position: usize| relation.and_then(|relation| relation.columns.get(position));
-        let mut estimate = Estimate { rows, max_rows: exact, doubt, ..Estimate::default() };
+        let mut estimate = Estimate { rows, doubt, ..Estimate::default() };
         for (position, attribute) in leaf.output().iter().enumerate() {
             let mut values = column_values(attribute, described(position), rows);
             let gathered = described(position).and_then(|column| column.gathered).unwrap_or_default();
             values.ascent = leaf.output()[0].id().filter(|_| gathered.ascending);
             if leaf.is("Range") {
-                values = Values { range: range_ends(leaf), proven_range: range_ends(leaf), guessed: false, ..values };
+                values = Values { range: range_ends(leaf), guessed: false, ..values };
             }
-            if leaf.is("Range") || gathered.unique {
-                estimate.unique.push(AttributeSet::of([attribute]));
+            if exact.is_some() && proof.is_unique_on(&AttributeSet::of([attribute])) {
+                values = Values { distinct: rows.max(1.0), domain: rows.max(1.0), ..values };
             }
             estimate.columns.extend(attribute.id().map(|id| (id, values)));
         }
-        let keys = relation.iter().flat_map(|relation| &relation.keys);
-        let is_whole = |key: &&Vec<usize>| !key.is_empty() && key.iter().all(|column| *column < leaf.output().len());
-        estimate.unique.extend(keys.filter(is_whole).map(|key| sources(leaf, key)));
         estimate.combinations.push(Combination { sources: leaf.columns().clone(), distinct: rows, domain: rows });
         if let Some(whole) = slices(leaf).iter().find(|slice| slice.conditions.is_empty()) {
             let sets = whole.distinct.iter().map(|(columns, count)| (sources(leaf, columns), *count));
@@ -65,9 +59,6 @@ impl Estimator {
         let Some((slice, measured, rest)) = measurement(plan, conjuncts) else { return self.filter(&input, conjuncts) };
         let (mut passing, modelled) = self.narrow(&input, &measured);
         let fraction = slice.passed / slice.sampled;
-        if slice.exact {
-            passing.max_rows = Some(slice.passed.max(1.0));
-        }
         if slice.passed < TRUSTED_MATCHES && slice.sampled < input.rows {
             let kept = input.rows * modelled.clamp(fraction / TRUSTED_MATCHES, TRUSTED_MATCHES / slice.sampled);
             return self.filter(&passing.thinned(&input, kept), &rest);
@@ -79,7 +70,6 @@ impl Estimator {
             {
                 column.domain = (whole.domain * whole.share_within(range)).max(1.0);
                 column.range = Some(range);
-                column.proven_range = whole.proven_range.map(|all| if slice.exact { range } else { all });
             }
         }
         for (columns, count) in &slice.distinct {
@@ -110,7 +100,6 @@ fn column_values(attribute: &Expr, column: Option<&Column>, rows: f64) -> Values
     let (found, listed) = (gathered.values, column.and_then(|column| column.catalog).unwrap_or_default());
     let mut values = Values { source: attribute.id(), ..Values::guess(attribute.data_type(), rows) };
     values.range = found.range.or(listed.range).filter(|(low, high)| low <= high && (high - low).is_finite());
-    values.proven_range = found.range.filter(|_| gathered.proven);
     values.nulls = found.nulls.or(listed.nulls).map_or(0.0, |nulls| (nulls / rows.max(1.0)).clamp(0.0, 1.0));
     if let Some(bytes) = found.width.or(listed.width) {
         values.width = Values::stored_width(attribute.data_type(), bytes);
@@ -132,7 +121,7 @@ fn sources(leaf: &Plan, positions: &[usize]) -> AttributeSet {
 }
 
 /// The slice that measured the most of these conjuncts and no others, then the conjuncts that it did and did not.
-pub(super) fn measurement<'a>(plan: &'a Plan, conjuncts: &[Expr]) -> Option<(&'a Slice, Vec<Expr>, Vec<Expr>)> {
+fn measurement<'a>(plan: &'a Plan, conjuncts: &[Expr]) -> Option<(&'a Slice, Vec<Expr>, Vec<Expr>)> {
     let mut slices = slices(plan).iter().filter(|slice| !slice.conditions.is_empty() && slice.sampled > 0.0).peekable();
     slices.peek()?;
     let digests: Vec<u64> = conjuncts.iter().map(condition_digest).collect();

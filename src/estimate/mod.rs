@@ -8,39 +8,39 @@
 //! | `filter` | The rows that pass a condition |
 //! | `join` | The rows that match |
 //! | `operators` | Every other operator |
-//! | `proofs` | Nothing: it says what the files prove about one column |
 //! | `spark` | All of it again, as Spark does it |
 
 pub mod constraints;
 mod facts;
-mod fields;
 mod filter;
 mod join;
 mod leaf;
 mod operators;
-pub mod proofs;
 mod spark;
 mod value;
 
 use std::sync::Arc;
 
 pub use facts::{Estimate, Interval, Values};
-pub use fields::KeyPair;
 pub use spark::SparkStatistics;
 
 use crate::catalog::Settings;
 use crate::plan::{Expr, PerPlan, Plan};
+use crate::proof::Prover;
 
 /// Our own estimates for the logical plans of one query.
 pub struct Estimator {
     /// The bytes of a leaf that does not know its own size.
     default_size: f64,
     estimates: PerPlan<Arc<Estimate>>,
+    /// No estimate exceeds what is proven.
+    pub prover: Prover,
 }
 
 impl Estimator {
     pub fn new(settings: &Settings) -> Self {
-        Self { default_size: settings.number("spark.sql.defaultSizeInBytes"), estimates: PerPlan::default() }
+        let default_size = settings.number("spark.sql.defaultSizeInBytes");
+        Self { default_size, estimates: PerPlan::default(), prover: Prover::default() }
     }
 
     /// Dynamic pruning and Bloom filters remove no rows here: the join that they serve counts their effect.
@@ -48,8 +48,9 @@ impl Estimator {
         self.estimates.of(plan, || self.operator(plan))
     }
 
-    /// Gives a plan that has no estimate yet that of an equivalent one, so that the two agree.
+    /// Gives a plan that has no estimate yet that of an equivalent one, so that the two agree. Its proof too.
     pub fn adopt(&self, plan: &Plan, like: &Plan) {
+        self.prover.adopt(plan, like);
         self.estimates.of(plan, || Arc::new(operators::with_output(Estimate::clone(&self.estimate(like)), plan)));
     }
 
@@ -71,10 +72,5 @@ impl Estimator {
     /// Where the values of `expr` over the plan's rows are expected to lie.
     pub fn range(&self, plan: &Plan, expr: &Expr) -> Option<Interval> {
         self.values(&self.estimate(plan), expr).range
-    }
-
-    /// Bounds that hold for every value of `expr` over the plan's rows, to the precision of an `f64`.
-    pub fn proven_range(&self, plan: &Plan, expr: &Expr) -> Option<Interval> {
-        self.values(&self.estimate(plan), expr).proven_range
     }
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::facts::{Combination, doubt};
-use super::fields::{only_moves_rows, sampled_fraction, samples_with_replacement, split_condition};
 use super::value::either;
 use super::{Estimate, Estimator, Values};
+use crate::plan::fields::{branches, only_moves_rows, sampled_fraction, samples_with_replacement, split_condition};
 use crate::plan::{AttributeSet, Expr, JoinType, Plan, Value};
 
 /// The rows that a generator is taken to make of one, when its input does not show how many.
@@ -15,7 +15,8 @@ const GENERATED_ROWS: f64 = 10.0;
 
 impl Estimator {
     pub(super) fn operator(&self, plan: &Plan) -> Arc<Estimate> {
-        let Some(child) = plan.children().first() else { return Arc::new(self.leaf(plan)) };
+        let settled = |estimate: Estimate| Arc::new(estimate.settled().within(&self.prover.prove(plan)));
+        let Some(child) = plan.children().first() else { return settled(self.leaf(plan)) };
         let input = self.estimate(child);
         let number = |field: &str| plan.number(field).unwrap_or_default();
         let first = |rows: f64| Estimate::clone(&input).thinned(&input, rows.min(input.rows));
@@ -27,14 +28,11 @@ impl Estimator {
             ("Combine", _) => {
                 let whole = self.aggregate(plan, child);
                 let rows = input.rows.min(whole.rows * number("copies"));
-                Estimate { rows, max_rows: input.max_rows, unique: Vec::new(), ..whole }
+                Estimate { rows, ..whole }
             }
             ("Window", _) => self.window(plan, child),
             ("WindowGroupLimit", _) => first(number("limit") * self.groups(child, plan.exprs("partition"))),
-            ("GlobalLimit" | "Tail", _) => {
-                let max_rows = Some(input.max_rows.unwrap_or(f64::MAX).min(number("limit")));
-                Estimate { max_rows, ..first(number("limit")) }
-            }
+            ("GlobalLimit" | "Tail", _) => first(number("limit")),
             ("Offset", _) => first((input.rows - number("offset")).max(0.0)),
             ("Sample", _) if !samples_with_replacement(plan) => {
                 first(input.rows * sampled_fraction(plan).unwrap_or(1.0))
@@ -44,7 +42,7 @@ impl Estimator {
             _ if only_moves_rows(plan) => return input,
             _ => self.unknown(plan),
         };
-        Arc::new(estimate.settled())
+        settled(estimate)
     }
 
     fn join_node(&self, plan: &Plan, left: &Estimate, right: &Estimate) -> Estimate {
@@ -63,16 +61,14 @@ impl Estimator {
             Some((column.id()?, Values { source: values.source.or(column.id()), ..values }))
         };
         let columns = list.iter().filter_map(column).collect();
-        let Estimate { rows, max_rows, doubt, .. } = *input;
-        let mut projected = Estimate { rows, max_rows, doubt, columns, ..Estimate::default() };
+        let Estimate { rows, doubt, .. } = *input;
+        let mut projected = Estimate { rows, doubt, columns, ..Estimate::default() };
         let sources = projected.sources();
         let kept = |known: &Combination| {
             let sources: AttributeSet = known.sources.iter().filter(|id| sources.contains(*id)).collect();
             (!sources.is_empty()).then_some(Combination { sources, ..*known })
         };
         projected.combinations = input.combinations.iter().filter_map(kept).collect();
-        let renamed = |id| list.iter().find(|column| column.operand().id() == Some(id)).and_then(Expr::id);
-        projected.unique = input.unique.iter().filter_map(|key| key.iter().map(renamed).collect()).collect();
         projected
     }
 
@@ -87,19 +83,12 @@ impl Estimator {
         }
         let domain = input.domain(&key_values).max(rows);
         grouped.combinations.push(Combination { sources: grouped.sources(), distinct: rows, domain });
-        let result_of = |key: &Expr| results.iter().find(|result| result.operand().same_value(key))?.id();
-        grouped.unique.extend(keys.iter().map(result_of).collect::<Option<AttributeSet>>());
-
-        // One more than the span of a whole number's range, for null.
-        let most = |key: &Values| key.proven_range.filter(|_| key.whole).map(|(low, high)| high - low + 2.0);
-        let by_ranges: Option<f64> = key_values.iter().map(most).product();
-        let max_rows = by_ranges.into_iter().chain(input.max_rows.filter(|_| !keys.is_empty())).reduce(f64::min);
         let doubt = match &*key_values {
             [] => 0.0,
             _ if key_values.iter().any(|key| key.guessed) => input.doubt + 2.0 * doubt::GUESSED,
             _ => input.doubt + doubt::MODELLED,
         };
-        Estimate { rows, max_rows, doubt, ..grouped }
+        Estimate { rows, doubt, ..grouped }
     }
 
     fn window(&self, plan: &Plan, child: &Plan) -> Estimate {
@@ -128,15 +117,6 @@ impl Estimator {
         estimate
     }
 
-    /// The plans whose rows a union or an expansion puts end to end, each with its expression for every output column.
-    fn branches(plan: &Plan) -> Option<Vec<(&Plan, Value)>> {
-        match (plan.name(), plan.children()) {
-            ("Union", children) => Some(children.iter().map(|child| (child, child.output().clone().into())).collect()),
-            ("Expand", [child]) => Some(plan.field("projections").items().map(|list| (child, list)).collect()),
-            _ => None,
-        }
-    }
-
     /// The groups of a union or an expansion, if no two branches share one.
     pub(super) fn groups_by_branch(&self, plan: &Plan, keys: &[Expr]) -> Option<f64> {
         let groups = |(child, columns): (&Plan, Value)| {
@@ -146,13 +126,13 @@ impl Estimator {
             };
             self.groups(child, &keys.iter().map(|key| key.replace(&mut { own })).collect_vec())
         };
-        Some(Self::branches(plan)?.into_iter().map(groups).sum::<f64>().max(1.0))
+        Some(branches(plan)?.into_iter().map(groups).sum::<f64>().max(1.0))
     }
 
     fn concatenate(&self, plan: &Plan) -> Estimate {
-        let mut whole = Estimate { max_rows: Some(0.0), ..Estimate::default() };
+        let mut whole = Estimate::default();
         let mut columns: Vec<Values> = Vec::new();
-        let branches = Self::branches(plan).unwrap_or_default().into_iter().map(|(child, list)| {
+        let branches = branches(plan).unwrap_or_default().into_iter().map(|(child, list)| {
             let input = self.estimate(child);
             (self.all_values(&input, list.as_exprs()), input)
         });
@@ -167,7 +147,6 @@ impl Estimator {
                 }
             }
             whole.rows += input.rows;
-            whole.max_rows = whole.max_rows.zip(input.max_rows).map(|(a, b)| a + b);
             whole.doubt = whole.doubt.max(input.doubt);
         }
         let named = |(column, values): (&Expr, Values)| Some((column.id()?, Values { source: column.id(), ..values }));
@@ -193,7 +172,7 @@ impl Estimator {
         whole
     }
 
-    /// An operator that may do anything is taken to keep its inputs' rows, and proves nothing.
+    /// An operator that may do anything is taken to keep its inputs' rows.
     fn unknown(&self, plan: &Plan) -> Estimate {
         let inputs = plan.children().iter().map(|child| self.estimate(child)).collect_vec();
         let listed = |generator: &Expr| {
@@ -204,11 +183,10 @@ impl Estimator {
                 .map(|array| array.args().len() as f64)
         };
         let copies = plan.expr("generator").map_or(1.0, |generator| listed(generator).unwrap_or(GENERATED_ROWS));
-        let unproven = |&(id, values): &(_, Values)| (id, Values { proven_range: None, ..values });
         let estimate = Estimate {
             rows: copies * inputs.iter().map(|input| input.rows).sum::<f64>(),
             doubt: doubt::GUESSED + inputs.iter().map(|input| input.doubt).sum::<f64>(),
-            columns: inputs.iter().flat_map(|input| &input.columns).map(unproven).collect(),
+            columns: inputs.iter().flat_map(|input| &input.columns).copied().collect(),
             ..Estimate::default()
         };
         with_output(estimate, plan)

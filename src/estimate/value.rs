@@ -32,7 +32,7 @@ impl Estimator {
     }
 
     fn call(&self, input: &Estimate, call: &Expr) -> Values {
-        if let Some(outcomes) = outcomes(call) {
+        if let Some(outcomes) = call.outcomes() {
             let outcomes = outcomes.into_iter().map(|outcome| self.values(input, outcome));
             let either = outcomes.reduce(|a, b| either(&a, 0.5, &b)).unwrap_or_default();
             return Values { nulls: if call.nullable() { either.nulls } else { 0.0 }, ..either };
@@ -49,9 +49,7 @@ impl Estimator {
                 ..Values::guess(call.data_type(), input.groups(&args))
             },
         };
-        result.range = computed_range(call, &args, |arg| arg.range);
-        result.proven_range =
-            computed_range(call, &args, |arg| arg.proven_range).and_then(|range| rounded(call, range));
+        result.range = computed_range(call, &args);
         if let Some(range) = calendar_range(call, &args) {
             result = Values { range: Some(range), source: None, guessed: false, ..result };
         }
@@ -69,14 +67,11 @@ impl Estimator {
             "Average" => Values { range: operand.range, ..result },
             "Count" => {
                 let most = (2.0 * input.group_size).ceil();
-                let counts = Values { range: Some((1.0, most)), ..Values::guess(call.data_type(), most) };
-                Values { proven_range: input.max_rows.map(|rows| (0.0, rows)), ..counts }
+                Values { range: Some((1.0, most)), ..Values::guess(call.data_type(), most) }
             }
             "Sum" => {
-                let total = |(rows, (low, high)): (f64, Interval)| (low.min(0.0) * rows, high.max(0.0) * rows);
-                let proven_range = input.max_rows.zip(operand.proven_range).map(total);
-                let range = operand.range.map(|range| total((input.group_size, range)));
-                Values { range, proven_range: proven_range.and_then(|range| rounded(call, range)), ..result }
+                let total = |(low, high): Interval| (low.min(0.0) * input.group_size, high.max(0.0) * input.group_size);
+                Values { range: operand.range.map(total), ..result }
             }
             _ => result,
         }
@@ -85,24 +80,13 @@ impl Estimator {
 
 fn constant(literal: &Expr) -> Values {
     let range = literal.position().filter(|at| at.is_finite()).map(|at| (at, at));
-    let values = Values { range, proven_range: range, guessed: false, ..Values::guess(literal.data_type(), 1.0) };
+    let values = Values { range, guessed: false, ..Values::guess(literal.data_type(), 1.0) };
     match literal.literal_text() {
-        // Null is within any bounds.
-        None => Values { nulls: 1.0, proven_range: Some((0.0, 0.0)), ..values },
+        None => Values { nulls: 1.0, ..values },
         Some(text) if literal.data_type().is_string() => {
             Values { width: Values::stored_width(literal.data_type(), text.len() as f64), ..values }
         }
         Some(_) => values,
-    }
-}
-
-/// The arguments among which a conditional chooses.
-fn outcomes(call: &Expr) -> Option<Vec<&Expr>> {
-    match (call.class(), call.args()) {
-        ("If", [_, then, otherwise]) => Some(vec![then, otherwise]),
-        ("CaseWhen", branches) => Some(branches.chunks(2).filter_map(<[Expr]>::last).collect()),
-        ("Coalesce" | "Least" | "Greatest", args) => Some(args.iter().collect()),
-        _ => None,
     }
 }
 
@@ -111,9 +95,8 @@ pub(super) fn either(a: &Values, share: f64, b: &Values) -> Values {
     let mean = |a: f64, b: f64| a * share + b * (1.0 - share);
     let (nulls, width) = (mean(a.nulls, b.nulls), mean(a.width, b.width));
     let mixed = |values: &Values| Values { nulls, width, source: None, ascent: None, ..*values };
-    let proven_range = hull(a.proven_range, b.proven_range);
     if a.nulls == 1.0 || b.nulls == 1.0 {
-        return Values { proven_range, ..mixed(if a.nulls == 1.0 { b } else { a }) };
+        return mixed(if a.nulls == 1.0 { b } else { a });
     }
     // With no ranges to compare, two columns are taken to draw on one set of values, and two constants to differ.
     let shared = match a.range.zip(b.range) {
@@ -124,11 +107,12 @@ pub(super) fn either(a: &Values, share: f64, b: &Values) -> Values {
     let in_both = shared * (a.distinct / a.domain) * (b.distinct / b.domain);
     let (distinct, domain) = (a.distinct + b.distinct - in_both, a.domain + b.domain - shared);
     let (range, guessed) = (hull(a.range, b.range), a.guessed || b.guessed);
-    Values { distinct, domain, range, proven_range, guessed, ..mixed(a) }
+    Values { distinct, domain, range, guessed, ..mixed(a) }
 }
 
 /// Interval arithmetic.
-fn computed_range(call: &Expr, args: &[Values], range: fn(&Values) -> Option<Interval>) -> Option<Interval> {
+fn computed_range(call: &Expr, args: &[Values]) -> Option<Interval> {
+    let range = |arg: &Values| arg.range;
     let corners = |operation: fn(f64, f64) -> f64| {
         let (a, b) = (range(args.first()?)?, range(args.get(1)?)?);
         let corners = [(a.0, b.0), (a.0, b.1), (a.1, b.0), (a.1, b.1)].map(|(a, b)| operation(a, b));
@@ -158,17 +142,6 @@ fn computed_range(call: &Expr, args: &[Values], range: fn(&Values) -> Option<Int
         "Cast" | "KnownFloatingPointNormalized" | "NormalizeNaNAndZero" => range(args.first()?),
         _ => None,
     }
-}
-
-/// Widens a range to cover rounding. Nothing is proven of a result that may overflow its type.
-fn rounded(call: &Expr, (low, high): Interval) -> Option<Interval> {
-    let limit = match *call.data_type() {
-        DataType::Decimal(precision, scale) => 10_f64.powi(i32::from(precision) - i32::from(scale)),
-        DataType::Float => f64::from(1 << f32::MANTISSA_DIGITS),
-        DataType::Double => f64::MAX,
-        ref whole => 2_f64.powi(8 * whole.default_size() as i32 - 1),
-    };
-    Some((low.floor(), high.ceil())).filter(|(low, high)| -limit < *low && *high < limit)
 }
 
 fn calendar_range(call: &Expr, args: &[Values]) -> Option<Interval> {

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use crate::dsl::{Context, Rule, Standing};
-use crate::plan::{Builder, Plan};
+use crate::plan::{Builder, Name, Plan};
 
 /// One way to compute one logical plan, with the rule that made it.
 #[derive(Debug)]
@@ -31,6 +31,11 @@ impl<'r> Candidate<'r> {
     /// The logical nodes that the fragment stands for: a scan, for one, takes in the filter above its table.
     pub fn covered(&self) -> impl Iterator<Item = &Plan> {
         self.logical.walk_until(|node| self.holes.contains(node)).filter(|node| !self.holes.contains(node))
+    }
+
+    /// The rewrites that made the nodes that it stands for, or its own. One may come several times.
+    pub fn rewrites(&self, cx: &Context) -> impl Iterator<Item = Name> {
+        self.covered().chain(self.nodes()).filter_map(|node| cx.rewrite_behind(node))
     }
 
     /// The fragment with `inputs` in its holes. `finish` sees each of the fragment's own nodes, from the bottom up.

@@ -151,6 +151,10 @@ impl Plan {
         if let [child] = self.children() { Some(child) } else { None }
     }
 
+    pub fn first_leaf(&self) -> &Plan {
+        std::iter::successors(Some(self), |node| node.children().first()).last().unwrap_or(self)
+    }
+
     pub fn output(&self) -> &Exprs {
         &self.0.output
     }

@@ -1,10 +1,13 @@
 //! The facts about a table that planning reads. None of them is a row, or a string taken from one.
+//!
+//! All are estimates but for [`Relation::proven`]. The `flagged` fields are read only by [`Relation::migrate`].
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::proven::Proven;
 use super::{Expr, Name, digest};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -24,17 +27,17 @@ pub struct Relation {
     /// The row count found in the files.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rows: Option<f64>,
-    /// Whether every file's footer was read, so that `rows` is exact.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub proven: Option<Proven>,
+    /// Whether the way in which it is read can change its rows: it has metadata columns, it skips bad files, or its
+    /// format is not Spark's own.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub rows_proven: bool,
+    pub irregular: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub row_groups: Option<f64>,
     /// What a sample of the rows says about the query's own filters and keys.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub slices: Vec<Slice>,
-    /// Sets of several columns on which it is proven that no two rows agree.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub keys: Vec<Vec<usize>>,
     /// One for each attribute of the leaf's output, in the same order.
     pub columns: Vec<Column>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,6 +51,10 @@ pub struct Relation {
     /// Further text that a scan prints, such as `Location`.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub details: BTreeMap<Name, Name>,
+    #[serde(rename = "rows_proven", skip_serializing)]
+    pub flagged_rows: bool,
+    #[serde(rename = "keys", skip_serializing)]
+    pub flagged_keys: Vec<Vec<usize>>,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -84,12 +91,6 @@ pub struct ColumnStatistics {
 #[serde(default)]
 pub struct Gathered {
     pub values: ColumnStatistics,
-    /// Whether every footer gave the nulls and the range, so that no value lies outside them.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub proven: bool,
-    /// Whether every row was read, and no value repeats.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub unique: bool,
     /// Whether its values rise from each row to the next.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub ascending: bool,
@@ -99,6 +100,10 @@ pub struct Gathered {
     /// The part of the range that an average row group spans. Near 0, a filter skips most row groups.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub spread: Option<f64>,
+    #[serde(rename = "proven", skip_serializing)]
+    pub flagged_values: bool,
+    #[serde(rename = "unique", skip_serializing)]
+    pub flagged_unique: bool,
 }
 
 /// Counts over the sampled rows that pass some conditions. Columns are positions in [`Relation::columns`].
@@ -109,13 +114,12 @@ pub struct Slice {
     pub conditions: Vec<u64>,
     pub sampled: f64,
     pub passed: f64,
-    /// Whether every row of the table was tested just as Spark would test it, so that `passed` and `ranges` are proven.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub exact: bool,
     /// The distinct values of sets of columns, scaled from the sample to the table.
     pub distinct: Vec<(Vec<usize>, f64)>,
     /// The ranges of join keys, where the sample is the whole table.
     pub ranges: Vec<(usize, (f64, f64))>,
+    #[serde(rename = "exact", skip_serializing)]
+    pub flagged: bool,
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -1,15 +1,18 @@
 //! `--pick cheapest`, and the list of the best candidates.
 
 use std::cell::RefCell;
+use std::ops::Add;
 use std::rc::Rc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::explore::Explorer;
 use super::extract::{Extractor, Winner};
 use super::first::Rules;
-use super::{Choice, Moment, Planned, Search, seal};
+use super::memory::Held;
+use super::{Choice, Moment, Planned, Search};
+use crate::dsl::Hook;
 use crate::plan::Plan;
 use crate::source::Problem;
 
@@ -86,12 +89,12 @@ impl<'c> Search<'c> {
     /// What `first` takes under the rules in force, if it can take anything, and the `most` best that the search finds.
     fn contenders(&self, most: usize) -> Result<(Option<Priced<'c>>, Vec<Priced<'c>>), Problem> {
         let incumbent = self.first(Rules::InForce, Moment::Running);
-        let seals = incumbent.as_ref().map(|planned| seal::seals(self.cx, planned)).unwrap_or_default();
-        let extractor = RefCell::new(Extractor::new(self.cx, &self.memo, &seals, &self.root, most));
+        let (seals, favoured) = (self.seals(incumbent.as_ref())?, &self.demands.favoured);
+        let extractor = RefCell::new(Extractor::new(self.cx, &self.memo, &seals, &self.root, most).favouring(favoured));
         let winners = |query: &Plan| -> Result<Vec<Rc<Winner<'c>>>, Problem> {
             let answer = self.answer(query, Rules::InForce)?;
             if self.explored.borrow_mut().insert(answer.key()) {
-                Explorer::new(self.cx, &self.memo).explore(&answer)?;
+                Explorer::new(self.cx, &self.memo).without_limits_on(favoured).explore(&answer)?;
             }
             Ok(extractor.borrow_mut().winners(&answer))
         };
@@ -100,15 +103,19 @@ impl<'c> Search<'c> {
             let choice = winner.choice(self.cx, &|_| None);
             // Dynamic pruning survives only if its copy of a build side is planned just as the join's is.
             let in_main_query = |hole: &Plan| self.chosen_for(&choice, hole);
-            let subquery = |query: &Plan| match winners(query)?.first() {
-                Some(winner) => Ok(winner.choice(self.cx, &in_main_query)),
-                None => Err(Problem::new("no plan for a subquery")),
+            let held = RefCell::new(HashMap::default());
+            let subquery = |query: &Plan| {
+                let best = winners(query)?.into_iter().next().ok_or_else(|| Problem::new("no plan for a subquery"))?;
+                held.borrow_mut().insert(query.key(), best.held.lasting());
+                Ok(best.choice(self.cx, &in_main_query))
             };
-            rivals.extend(
-                self.finish(choice.clone(), &subquery, Moment::Running).ok().map(|planned| self.priced(planned)),
-            );
+            let planned = self.finish(choice.clone(), &subquery, Moment::Running).ok();
+            let fits = held.into_inner().into_values().fold(winner.held, Held::add).fits(self.cx);
+            rivals.extend(planned.filter(|_| fits).map(|planned| self.priced(planned)));
         }
-        rivals.sort_by(|one, other| one.cost.total_cmp(&other.cost));
+        if favoured.is_empty() {
+            rivals.sort_by(|one, other| one.cost.total_cmp(&other.cost));
+        }
         self.cx.check()?;
         match incumbent {
             Err(problem) if rivals.is_empty() => Err(problem),
@@ -139,7 +146,8 @@ impl<'c> Search<'c> {
             own.map(|node| self.cx.cost(node) * (1.0 - self.cx.confidence(node))).sum()
         };
         let figures = [incumbent.cost, rival.cost, doubt(incumbent, rival), doubt(rival, incumbent)];
-        let worthwhile = self.cx.call("worth_switching", figures.map(Into::into));
-        Ok(if rival.cost < incumbent.cost && worthwhile.is_true() { rival } else { incumbent })
+        let worthwhile = self.cx.call(Hook::WorthSwitching, figures.map(Into::into));
+        let is_better = rival.cost < incumbent.cost && worthwhile.is_true();
+        Ok(if is_better || !self.demands.favoured.is_empty() { rival } else { incumbent })
     }
 }

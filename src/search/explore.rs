@@ -4,10 +4,11 @@ use std::cell::RefCell;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{improve, no_plan};
+use super::improve;
+use super::soundness::{conform, keeps_seals};
 use crate::dsl::{Ask, Context, Rule, RuleKind};
 use crate::memo::{ClassId, Memo};
-use crate::plan::{Builder, Plan, Value};
+use crate::plan::{Builder, Name, Plan, Value};
 use crate::source::Problem;
 
 /// How many times a rewrite's result may itself be rewritten.
@@ -23,7 +24,7 @@ pub struct Explorer<'s, 'c> {
     seen: HashMap<(&'c str, u64), Vec<(ClassId, usize)>>,
     /// Results by class and canonical form. Rewrites mint ids, so the memo would not know a result again.
     results: HashSet<(ClassId, u64)>,
-    unlimited: &'s [&'s str],
+    unlimited: &'s [Name],
 }
 
 impl<'s, 'c> Explorer<'s, 'c> {
@@ -32,7 +33,7 @@ impl<'s, 'c> Explorer<'s, 'c> {
     }
 
     /// Lets the rewrites of these names fire wherever they are correct.
-    pub fn without_limits_on(self, unlimited: &'s [&'s str]) -> Self {
+    pub fn without_limits_on(self, unlimited: &'s [Name]) -> Self {
         Self { unlimited, ..self }
     }
 
@@ -51,7 +52,9 @@ impl<'s, 'c> Explorer<'s, 'c> {
             let is_open =
                 |node: &&Plan| !(node.is("ReturnAnswer") || self.cx.is_sealed(node) || outdated.contains(&node.key()));
             for node in nodes.iter().filter(is_open) {
-                for rule in rewrites(self.cx, node).filter(|rule| !rule.has_preference()) {
+                for rule in
+                    rewrites(self.cx, node).filter(|rule| !rule.has_preference() || self.unlimited.contains(&rule.name))
+                {
                     if self.memo.borrow().logical_nodes() < budget {
                         self.apply(rule, node)?;
                     }
@@ -81,11 +84,12 @@ impl<'s, 'c> Explorer<'s, 'c> {
             members.retain(|member| !self.cx.is_sealed(member));
             members
         };
-        let ask = if self.unlimited.contains(&rule.name.as_str()) { Ask::Valid } else { Ask::Permitted };
+        let ask = if self.unlimited.contains(&rule.name) { Ask::Valid } else { Ask::Permitted };
         let firings = self.cx.fire(rule, &node.clone().into(), ask, Some(&alternatives));
         self.seen.insert((&rule.name, node.key()), consulted.into_inner());
         drop(memo);
-        for result in firings.iter().filter_map(|firing| firing.result.as_plan()).filter(|result| *result != node) {
+        let results = firings.iter().filter_map(|firing| firing.result.as_plan());
+        for result in results.filter(|result| *result != node && keeps_seals(self.cx, node, result)) {
             let result = conform(self.cx, rule, node, result)?;
             let mut memo = self.memo.borrow_mut();
             if self.results.insert((memo.insert(node), self.cx.canonical.of(&result))) {
@@ -106,17 +110,6 @@ pub fn rewrites<'c>(cx: &'c Context, node: &Plan) -> impl Iterator<Item = &'c Ru
 pub fn credit(cx: &Context, rule: &Rule, result: &Plan, is_known: impl Fn(&Plan) -> bool) {
     let made = result.walk_until(&is_known).filter(|node| !is_known(node));
     cx.rewritten.borrow_mut().extend(made.map(|node| (node.key(), rule.name.clone())));
-}
-
-/// A rewrite's result with its columns in the original's order, so that a class has one output.
-pub fn conform(cx: &Context, rule: &Rule, original: &Plan, result: &Plan) -> Result<Plan, Problem> {
-    no_plan::require_columns(rule, original, result)?;
-    if result.has_columns_of(original) {
-        return Ok(result.clone());
-    }
-    let ordered =
-        cx.build("Project", [("columns", original.output().clone().into()), ("child", result.clone().into())])?;
-    Ok(ordered.with_origin(result.origin().clone()))
 }
 
 /// Applies the rewrites that say `force`, which replace what they match under either pick.

@@ -10,13 +10,14 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::implement::LongShots;
+use super::implement::Wanted;
+use super::memory::Held;
 use super::seal::{self, Seals};
 use super::{Choice, implement};
-use crate::dsl::{Ask, Context};
+use crate::dsl::{Context, Hook};
 use crate::memo::{Candidate, ClassId, Memo};
 use crate::plan::properties::Distribution;
-use crate::plan::{Plan, digest};
+use crate::plan::{Name, Plan, digest};
 use crate::prepare;
 
 /// A query with no more logical nodes than this is searched in full, with no layout dropped.
@@ -25,10 +26,13 @@ const SMALL_QUERY: usize = 16;
 const LAYOUTS: usize = 3;
 /// A candidate with more holes than this, such as a wide union, is priced over their best layouts alone.
 const WIDE: usize = 3;
+/// The seconds that each use of a favoured rewrite is taken to save.
+const FAVOUR: f64 = 1e6;
 
 /// One way to compute a class.
 pub struct Winner<'c> {
     pub cost: f64,
+    pub held: Held,
     candidate: Rc<Candidate<'c>>,
     inputs: SmallVec<[Rc<Winner<'c>>; 2]>,
 }
@@ -57,6 +61,7 @@ pub struct Extractor<'s, 'c> {
     /// Whether to leave out the logical plans that a sure gain has replaced.
     skips_outdated: bool,
     has_forbids: bool,
+    favoured: &'s [Name],
     /// Cheapest first. A class that is being worked on has none yet, which cuts cycles.
     layouts: HashMap<ClassId, Rc<[Layout<'c>]>>,
 }
@@ -72,8 +77,13 @@ impl<'s, 'c> Extractor<'s, 'c> {
             exhaustive,
             skips_outdated: !exhaustive,
             has_forbids: cx.rules.has_forbids(),
+            favoured: &[],
             layouts: HashMap::default(),
         }
+    }
+
+    pub fn favouring(self, favoured: &'s [Name]) -> Self {
+        Self { favoured, ..self }
     }
 
     /// The cheapest ways to compute a query, in order. Ties go to the candidate that entered the memo first.
@@ -103,13 +113,13 @@ impl<'s, 'c> Extractor<'s, 'c> {
         if self.skips_outdated && members.iter().any(is_current) {
             members.retain(is_current);
         }
-        let long_shots = if self.is_thrifty() { LongShots::Drop } else { LongShots::Keep };
-        implement::candidates(self.cx, self.memo, self.seals, &members, Ask::Permitted, long_shots)
+        let wanted = Wanted { long_shots: !self.is_thrifty(), favoured: self.favoured, ..Wanted::USUAL };
+        implement::candidates(self.cx, self.memo, self.seals, &members, wanted)
     }
 
     /// Whether only the best plan of a large query is wanted, and no `forbid` may rule out the likely ones.
     fn is_thrifty(&self) -> bool {
-        !self.exhaustive && self.keep == 1 && !self.has_forbids
+        !self.exhaustive && self.keep == 1 && !self.has_forbids && self.favoured.is_empty()
     }
 
     fn layouts(&mut self, plan: &Plan) -> Rc<[Layout<'c>]> {
@@ -139,14 +149,16 @@ impl<'s, 'c> Extractor<'s, 'c> {
                     && (inputs.len() > WIDE || self.is_thrifty() && always_moves(self.cx, &candidate, hole));
                 layouts.iter().take(if is_moot { 1 } else { usize::MAX })
             });
+            let held = Held::by(self.cx, self.seals, &candidate);
             for combination in tried.multi_cartesian_product() {
                 if combination.iter().map(|layout| layout.cost()).sum::<f64>() <= bound {
-                    self.price(&candidate, &combination, &mut found);
+                    self.price(&candidate, held, &combination, &mut found);
                 }
             }
-            if !self.exhaustive && found.len() > 1 {
+            if !self.exhaustive && self.favoured.is_empty() && found.len() > 1 {
                 let cx = self.cx;
-                let slack = *slack.get_or_insert_with(|| cx.call("worth_of_layout", [plan.clone().into()]).as_number());
+                let slack =
+                    *slack.get_or_insert_with(|| cx.call(Hook::WorthOfLayout, [plan.clone().into()]).as_number());
                 let last_wanted = found.iter().filter_map(|layout| layout.winners.get(self.keep - 1));
                 bound = last_wanted.fold(bound, |bound, winner| bound.min(winner.cost + slack.unwrap_or_default()));
             }
@@ -158,7 +170,7 @@ impl<'s, 'c> Extractor<'s, 'c> {
     }
 
     /// Adds a candidate over one layout of each input to the layout that it then delivers.
-    fn price(&self, candidate: &Rc<Candidate<'c>>, inputs: &[&Layout<'c>], found: &mut Vec<Layout<'c>>) {
+    fn price(&self, candidate: &Rc<Candidate<'c>>, held: Held, inputs: &[&Layout<'c>], found: &mut Vec<Layout<'c>>) {
         let cx = self.cx;
         let exemplar = complete(cx, candidate, inputs.iter().map(|input| &input.exemplar));
         let delivered = seal::layout(cx, &exemplar);
@@ -167,15 +179,26 @@ impl<'s, 'c> Extractor<'s, 'c> {
         {
             return;
         }
-        let own = self.own_cost(&exemplar, inputs) - self.saved_by_reuse(candidate, &exemplar, inputs);
+        let own = self.own_cost(&exemplar, inputs)
+            - self.saved_by_reuse(candidate, &exemplar, inputs)
+            - self.favour(candidate);
+        let winner = |(cost, chosen): (f64, SmallVec<[Rc<Winner<'c>>; 2]>)| {
+            let carried =
+                chosen.iter().zip(inputs).map(|(way, input)| way.held.carried(cx, &input.exemplar, &exemplar));
+            let held = carried.fold(held, std::ops::Add::add);
+            held.fits(cx).then(|| Rc::new(Winner { cost, held, candidate: candidate.clone(), inputs: chosen }))
+        };
+        let ways = self.cheapest_sums(own, inputs).into_iter().filter_map(winner).collect_vec();
+        if ways.is_empty() {
+            return;
+        }
         let key = digest((delivered, cx.tasks(&exemplar).to_bits(), cx.is_a(&exemplar, "exchange")));
         let position = found.iter().position(|layout| layout.key == key).unwrap_or_else(|| {
             found.push(Layout { key, exemplar, winners: Vec::new() });
             found.len() - 1
         });
         let winners = &mut found[position].winners;
-        let ways = self.cheapest_sums(own, inputs).into_iter();
-        winners.extend(ways.map(|(cost, inputs)| Rc::new(Winner { cost, candidate: candidate.clone(), inputs })));
+        winners.extend(ways);
         winners.sort_by(|one, other| one.cost.total_cmp(&other.cost));
         winners.truncate(self.keep);
     }
@@ -208,11 +231,16 @@ impl<'s, 'c> Extractor<'s, 'c> {
         let sides = itertools::izip!(&candidate.holes, join.children(), inputs).filter(|_| !self.exhaustive);
         let broadcasts = sides.filter(|(_, side, _)| side.is("BroadcastExchange"));
         let share = |hole: &Plan| {
-            cx.call("reused_share", [hole.clone().into(), candidate.logical.clone().into()])
+            cx.call(Hook::ReusedShare, [hole.clone().into(), candidate.logical.clone().into()])
                 .as_number()
                 .unwrap_or_default()
         };
         broadcasts.map(|(hole, broadcast, input)| share(hole) * (cx.cost(broadcast) + input.cost())).sum()
+    }
+
+    fn favour(&self, candidate: &Candidate) -> f64 {
+        let is_used = |name: &&Name| candidate.rewrites(self.cx).contains(*name);
+        FAVOUR * self.favoured.iter().filter(is_used).count() as f64
     }
 
     fn is_forbidden(&self, node: &Plan, inputs: &[&Layout]) -> bool {

@@ -2,7 +2,8 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::explore::{conform, credit, rewrites};
+use super::explore::{credit, rewrites};
+use super::soundness::{conform, keeps_seals};
 use crate::dsl::{Ask, Context};
 use crate::memo::Memo;
 use crate::plan::{Builder, Plan};
@@ -49,7 +50,8 @@ impl Improver<'_> {
         let step = rewrites(cx, &node)
             .filter(|rule| rule.has_preference())
             .flat_map(|rule| cx.fire(rule, &subject, Ask::Preferred, None))
-            .find_map(|firing| Some((firing.rule, firing.result.as_plan().filter(|result| **result != node)?.clone())));
+            .filter_map(|firing| Some((firing.rule, firing.result.as_plan()?.clone())))
+            .find(|(_, result)| *result != node && keeps_seals(cx, &node, result));
         if let Some((rule, result)) = step.filter(|_| self.steps_left > 0) {
             self.steps_left -= 1;
             let result = conform(cx, rule, &node, &result)?;

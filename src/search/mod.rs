@@ -6,8 +6,10 @@
 //! | `seal` | Finds the nodes that must stay as `first` planned them. |
 //! | `improve` | Applies the rewrites that are a sure gain. |
 //! | `explore` | Runs the other rewrites. |
+//! | `soundness` | Checks each rewrite's result. |
 //! | `implement` | Runs the strategies on every plan that the rewrites found. |
 //! | `extract` | Keeps the cheapest ways to compute each class. |
+//! | `memory` | Adds up what a plan's joins hold. |
 //! | `cheapest` | Prices the finalists as whole plans, and weighs them against `first`'s. |
 //! | `pin` | Writes a plan down, and finds it again. |
 //! | `substitute` | Prices a plan with one choice changed. |
@@ -19,9 +21,11 @@ mod extract;
 mod first;
 mod implement;
 mod improve;
+mod memory;
 mod no_plan;
 mod pin;
 mod seal;
+mod soundness;
 mod substitute;
 
 use std::cell::{OnceCell, Ref, RefCell};
@@ -33,11 +37,13 @@ use first::{First, Rules};
 use foldhash::HashSet;
 use indexmap::IndexMap;
 pub use no_plan::FORBIDDEN_BY;
+use seal::Seals;
+pub use seal::is_all_sealed;
 use serde::{Deserialize, Serialize};
 
 use crate::dsl::Context;
 use crate::memo::Memo;
-use crate::plan::{Builder, Plan};
+use crate::plan::{Builder, Name, Plan};
 use crate::prepare::Preparation;
 use crate::source::Problem;
 
@@ -85,12 +91,23 @@ pub enum Moment {
     Running,
 }
 
+/// What is asked of a search, beyond its query.
+#[derive(Debug, Clone, Default)]
+pub struct Demands {
+    /// Whether the result's partitions reach users' code, as those of a cache or an RDD do.
+    pub shows_partitions: bool,
+    /// For testing rewrites. Those named here fire wherever they are correct, and `cheapest` takes the plan that uses
+    /// them most, whatever it costs.
+    pub favoured: Vec<Name>,
+}
+
 type Chosen<'c> = Result<Rc<Choice<'c>>, Problem>;
 
 /// The planning of one query.
 pub struct Search<'c> {
     pub cx: &'c Context,
     root: Plan,
+    demands: Demands,
     memo: RefCell<Memo<'c>>,
     /// The queries and subqueries whose rewrites are in the memo.
     explored: RefCell<HashSet<u64>>,
@@ -102,10 +119,15 @@ impl<'c> Search<'c> {
         Self {
             cx,
             root: query.clone(),
+            demands: Demands::default(),
             memo: RefCell::default(),
             explored: RefCell::default(),
             pinned: OnceCell::new(),
         }
+    }
+
+    pub fn demanding(self, demands: Demands) -> Self {
+        Self { demands, ..self }
     }
 
     pub fn pick(&self, pick: Pick) -> Result<Planned<'c>, Problem> {
@@ -156,6 +178,14 @@ impl<'c> Search<'c> {
         let choice = choose(&self.root);
         self.cx.check()?;
         self.finish(choice?, &choose, moment)
+    }
+
+    /// What must stay as it is in `first`'s plan, or in Spark's if the rules in force leave `first` with none.
+    fn seals(&self, first: Result<&Planned<'c>, &Problem>) -> Result<Seals<'c>, Problem> {
+        self.cx.rules.require_hooks()?;
+        let sparks =
+            |problem: &Problem| self.first(Rules::sparks(self.cx), Moment::Running).map_err(|_| problem.clone());
+        Ok(seal::seals(self.cx, &first.cloned().or_else(sparks)?, self.demands.shows_partitions))
     }
 
     /// What the strategies are asked to plan for a query or a subquery.

@@ -52,10 +52,13 @@ pub fn require_columns(rule: &Rule, original: &Plan, result: &Plan) -> Result<()
         return Ok(());
     }
     match original.output().iter().find(lacks) {
-        Some(missing) => {
-            let place = rule.result.as_ref().map_or(&rule.span, |result| &result.span);
-            Err(Problem::at(place, format!("{} gives a plan that lacks the column {missing}", rule.name)))
-        }
+        Some(missing) => Err(malformed(rule, &format!("that lacks the column {missing}"))),
         None => Ok(()),
     }
+}
+
+/// `flaw` completes "a plan ...".
+pub fn malformed(rule: &Rule, flaw: &str) -> Problem {
+    let place = rule.result.as_ref().map_or(&rule.span, |result| &result.span);
+    Problem::at(place, format!("{} gives a plan {flaw}", rule.name))
 }

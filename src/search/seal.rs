@@ -2,12 +2,15 @@
 
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
 use super::{Choice, Planned};
-use crate::dsl::Context;
+use crate::dsl::{Context, Hook};
 use crate::memo::Candidate;
-use crate::plan::{Plan, digest};
+use crate::plan::expr::Flags;
+use crate::plan::properties::Partitioning;
+use crate::plan::{Expr, Plan, digest};
 
 /// A logical node that keeps its candidate. No rewrite replaces it or looks through it.
 pub struct Seal<'c> {
@@ -22,6 +25,30 @@ pub struct Seals<'c> {
     pub nodes: HashMap<u64, Seal<'c>>,
     /// All that `first` took, sealed or not, by the logical node's key. No `limit` applies to them.
     pub taken: HashMap<u64, Rc<Candidate<'c>>>,
+    /// The [`reading`] of each of its scans.
+    readings: HashSet<u64>,
+}
+
+impl Seals<'_> {
+    /// Whether one scan that stands for all of `plan` would get the rows that a scan of `first`'s gets.
+    pub fn allows_scan(&self, cx: &Context, plan: &Plan) -> bool {
+        self.taken.get(&plan.key()).is_some_and(|taken| taken.holes.is_empty())
+            || reading(cx, plan).is_none_or(|reading| self.readings.contains(&reading))
+    }
+}
+
+/// A digest of a scan's table, and of whatever in the scan can change the rows that the table gives it.
+fn reading(cx: &Context, scan: &Plan) -> Option<u64> {
+    let deciding = Some(cx.call(Hook::DecidingReads, [scan.clone().into()])).filter(|found| !found.is_none())?;
+    Some(digest((scan.first_leaf(), deciding.as_exprs().iter().map(Expr::meaning).sorted().dedup().collect_vec())))
+}
+
+/// Whether the search could change nothing in a query, as in one that takes any few rows.
+pub fn is_all_sealed(cx: &Context, query: &Plan) -> bool {
+    let mut top =
+        std::iter::successors(Some(query), |node| node.child().filter(|_| node.is("Project") || node.is("Filter")));
+    !query.flags().contains(Flags::SUBQUERY)
+        && top.any(|node| cx.call(Hook::ObservesOrder, [node.clone().into()]).is_true())
 }
 
 /// What an operator above can tell about how a plan's rows were computed.
@@ -34,9 +61,13 @@ enum Observed {
     Order,
 }
 
-pub fn seals<'c>(cx: &'c Context, first: &Planned<'c>) -> Seals<'c> {
+pub fn seals<'c>(cx: &'c Context, first: &Planned<'c>, shows_partitions: bool) -> Seals<'c> {
     let mut sealer = Sealer { cx, seals: Seals::default(), enforced: HashMap::default() };
-    first.subqueries.values().chain([&first.choice]).for_each(|choice| sealer.visit(choice, Observed::Nothing));
+    first.subqueries.values().for_each(|choice| sealer.visit(choice, Observed::Nothing));
+    sealer.visit(&first.choice, if shows_partitions { Observed::Layout } else { Observed::Nothing });
+    cx.note_first_joins(
+        first.choices().flat_map(|choice| choice.candidate.nodes()).filter(|node| node.children().len() == 2),
+    );
     cx.seal(sealer.seals.nodes.keys().copied());
     sealer.seals
 }
@@ -57,14 +88,17 @@ impl<'c> Sealer<'c> {
         let candidate = &choice.candidate;
         self.seals.taken.insert(candidate.logical.key(), candidate.clone());
         let cx = self.cx;
-        let says = |test: &str| candidate.covered().any(|node| cx.call(test, [node.clone().into()]).is_true());
-        let own = match (says("observes_order"), says("observes_layout")) {
+        if candidate.holes.is_empty() {
+            self.seals.readings.extend(reading(cx, &candidate.logical));
+        }
+        let says = |test: Hook| candidate.covered().any(|node| cx.call(test, [node.clone().into()]).is_true());
+        let own = match (says(Hook::ObservesOrder), says(Hook::ObservesLayout)) {
             (true, _) => Observed::Order,
             (false, true) => Observed::Layout,
             (false, false) => Observed::Nothing,
         };
         let observed = from_above.max(own);
-        if observed > Observed::Nothing || candidate.standing.force.is_some() || says("keeps_its_plan") {
+        if observed > Observed::Nothing || candidate.standing.force.is_some() || says(Hook::KeepsItsPlan) {
             let layout = (from_above > Observed::Nothing).then(|| layout(self.cx, &self.enforce(choice)));
             let seal = self
                 .seals
@@ -74,7 +108,10 @@ impl<'c> Sealer<'c> {
             seal.layout = seal.layout.or(layout);
         }
         for input in &choice.inputs {
-            let hidden = observed == Observed::Layout && !flows_into(cx, &self.enforce(input), &self.enforce(choice));
+            // A round robin deals out each task's rows in turn, so it hides nothing.
+            let hidden = observed == Observed::Layout
+                && !matches!(cx.partitioning(&candidate.fragment), Partitioning::RoundRobin(_))
+                && !flows_into(cx, &self.enforce(input), &self.enforce(choice));
             self.visit(input, if hidden { Observed::Nothing } else { observed });
         }
     }
@@ -91,6 +128,6 @@ impl<'c> Sealer<'c> {
 }
 
 /// Whether an input's rows reach the top of a plan with no exchange on the way.
-fn flows_into(cx: &Context, input: &Plan, plan: &Plan) -> bool {
+pub fn flows_into(cx: &Context, input: &Plan, plan: &Plan) -> bool {
     plan == input || !cx.is_a(plan, "exchange") && plan.children().iter().any(|child| flows_into(cx, input, child))
 }

@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::Session;
 use crate::catalog::tables::{Catalog, FORMAT_VERSION, Table, View};
 use crate::dsl::RuleSet;
+use crate::plan::proven::Proven;
 use crate::plan::{DataType, Relation};
 use crate::query::Environment;
 use crate::source::{Problem, Source};
@@ -44,7 +45,8 @@ fn measured(session: &mut Session, table: &Table) -> Result<Table, Problem> {
     let relation = relation.ok_or_else(|| Problem::new("it is neither a table of plain files nor a Hive table"))?;
     let mut table = table.clone();
     table.format = relation.format.to_lowercase();
-    table.captured = Some(Relation { slices: Vec::new(), identity: 0, ..Relation::clone(relation) });
+    let proven = relation.proven.clone().map(|proven| Proven { selections: Vec::new(), ..proven });
+    table.captured = Some(Relation { slices: Vec::new(), proven, identity: 0, ..Relation::clone(relation) });
     Ok(table)
 }
 

@@ -3,6 +3,7 @@
 pub mod calibrate;
 pub mod execution;
 pub mod export;
+mod gathering;
 mod installation;
 mod jar;
 pub mod parity;

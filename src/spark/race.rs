@@ -1,6 +1,6 @@
 //! Times several ways of planning a query against each other, in one warm JVM.
 
-use super::{Execution, Planner, Session, wire};
+use super::{Execution, Planner, Session, gathering};
 use crate::catalog::statistics::Gatherer;
 use crate::search::Selection;
 use crate::source::Problem;
@@ -38,9 +38,9 @@ impl Contender {
     }
 
     fn run(&self, session: &mut Session, query: &QueryScript) -> Result<Execution, Problem> {
-        let warm = self.is_cold.then(|| wire::swap_gatherer(Gatherer::new(None)));
+        let warm = self.is_cold.then(|| gathering::swap_gatherer(Gatherer::new(None)));
         let execution = session.run(query, &self.settings, self.planner.as_ref());
-        warm.map(wire::swap_gatherer);
+        warm.map(gathering::swap_gatherer);
         execution
     }
 

@@ -3,14 +3,16 @@
 use std::io;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::time::Duration;
 
+use super::gathering::{self, Effort};
 use super::replay::{self, Replay};
 use super::wire::{Answer, Incoming, Outgoing, Planning, Request, Wire};
 use crate::dsl::{RuleFiles, RuleSet};
 use crate::explain;
 use crate::plan::file::PlanFile;
 use crate::query::{Environment, Query};
-use crate::search::{FORBIDDEN_BY, Search, Selection};
+use crate::search::{Demands, FORBIDDEN_BY, Pick, Search, Selection};
 use crate::source::{Problem, Source};
 
 /// How many sets of users' rules stay loaded. Each session of an application may have its own.
@@ -22,6 +24,7 @@ pub struct Planner {
     pub rules: Arc<RuleSet>,
     pub selection: Selection,
     pub reply: Reply,
+    pub demands: Demands,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,6 +37,10 @@ pub enum Reply {
 }
 
 impl Planner {
+    pub fn new(rules: Arc<RuleSet>, selection: Selection, reply: Reply) -> Self {
+        Self { rules, selection, reply, demands: Demands::default() }
+    }
+
     pub fn answer(&self, file: &PlanFile) -> Answer {
         self.plan(file).unwrap_or_else(|problem| match problem.message.contains(FORBIDDEN_BY) {
             true if self.reply != Reply::Advice => Answer::Forbidden(problem.one_line()),
@@ -58,7 +65,7 @@ impl Planner {
     fn plan(&self, file: &PlanFile) -> Result<Answer, Problem> {
         let query = self.bind(file)?;
         let cx = query.context();
-        let search = Search::new(&cx, &query.plan);
+        let search = Search::new(&cx, &query.plan).demanding(self.demands.clone());
         let planned = search.select(self.selection)?;
         let answer = if self.reply == Reply::Advice {
             Answer::Advice(explain::spark(&cx, &planned.executed))
@@ -89,11 +96,20 @@ pub fn serve(mut wire: Wire) -> io::Result<()> {
 }
 
 fn handle(mut request: Request, wire: &mut Wire, loaded: &mut LoadedRules) -> Result<Answer, Problem> {
-    let (planning, file) = (request.planning.take(), wire.complete(request)?);
-    let Some(Planning { pick, rules, advise }) = planning else { return Ok(Answer::Keep) };
+    let Some(Planning { pick, rules, advise, strict, shows_partitions, timeout }) = request.planning.take() else {
+        return gathering::complete(wire, request, Effort::Whole).map(|_| Answer::Keep);
+    };
+    // The other half of the time is left for planning.
+    let most = Duration::from_millis(timeout / 2);
+    let effort = match request.save {
+        None if rules.is_empty() && pick == Pick::First => Effort::None,
+        None => Effort::Worthwhile { most, is_patient: strict, has_users_rules: !rules.is_empty() },
+        Some(_) => Effort::Within(most),
+    };
+    let file = gathering::complete(wire, request, effort)?;
     let rules = loaded.get(RuleFiles::default().with_paths(rules)?.users)?;
-    Ok(Planner { rules, selection: Selection::Pick(pick), reply: if advise { Reply::Advice } else { Reply::Replay } }
-        .answer(&file))
+    let planner = Planner::new(rules, Selection::Pick(pick), if advise { Reply::Advice } else { Reply::Replay });
+    Ok(Planner { demands: Demands { shows_partitions, ..Demands::default() }, ..planner }.answer(&file))
 }
 
 /// Rule sets by the text of the users' files, so that an edit takes effect on the next query. The newest is last.

@@ -10,6 +10,7 @@ use itertools::Itertools;
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
+use super::gathering::{self, Effort};
 use super::wire::{Action, Answer, Incoming, Outgoing, Wire};
 use super::{Execution, Installation, Planner};
 use crate::catalog::tables::Catalog;
@@ -183,8 +184,8 @@ impl Session {
             loop {
                 match wire.receive()? {
                     Incoming::Query(request) => {
-                        let answer =
-                            wire.complete(*request).map_or_else(|problem| Answer::Failed(problem.message), &mut plan);
+                        let answer = gathering::complete(wire, *request, Effort::Whole)
+                            .map_or_else(|problem| Answer::Failed(problem.message), &mut plan);
                         wire.send(&Outgoing::Answer(&answer))?;
                     }
                     Incoming::Done(result) => return Ok(Ok(serde_json::from_value(result)?)),

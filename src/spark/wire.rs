@@ -4,20 +4,17 @@
 //! query's files through it, and then answers. The extension, DataFrame capture and the command line's driver all work so.
 
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::ops::Range;
 use std::path::PathBuf;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
 
+use bytes::Bytes;
 use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize};
 
 use super::replay::Replay;
-use crate::catalog::statistics::{File, Gatherer, Storage};
-use crate::catalog::{Settings, settings};
-use crate::dsl::{Context, RuleFiles, RuleSet};
+use crate::catalog::settings;
+use crate::catalog::statistics::{Listing, Part, Version};
 use crate::plan::file::PlanFile;
 use crate::search::Pick;
-use crate::source::{Problem, Problems, write_atomically};
 
 #[derive(Debug, Serialize)]
 pub enum Outgoing<'a> {
@@ -29,10 +26,14 @@ pub enum Outgoing<'a> {
         sql: &'a str,
         settings: &'a [(String, String)],
     },
+    /// What is not there after `wait` milliseconds is given up.
     Read {
-        path: &'a str,
-        offset: u64,
-        length: usize,
+        parts: &'a [Part<'a>],
+        wait: u64,
+    },
+    Versions {
+        parts: &'a [Part<'a>],
+        wait: u64,
     },
     Answer(&'a Answer),
 }
@@ -63,8 +64,9 @@ pub enum Action {
 #[derive(Debug, Deserialize)]
 pub enum Incoming {
     Query(Box<Request>),
-    /// So many raw bytes follow the line.
-    Bytes(usize),
+    /// For each part that could be read, so many raw bytes follow the line.
+    Bytes(Vec<Option<usize>>),
+    Versions(Vec<Option<Version>>),
     /// The tasks finished, and the tasks known so far. It may come at any time.
     Progress(u64, u64),
     Done(serde_json::Value),
@@ -75,7 +77,7 @@ pub enum Incoming {
 pub struct Request {
     pub plan: PlanFile,
     /// For each relation, where each of its files is. None of this is ever stored.
-    pub files: Vec<Vec<File>>,
+    pub listings: Vec<Listing>,
     /// Where to save the plan file.
     pub save: Option<PathBuf>,
     pub planning: Option<Planning>,
@@ -86,6 +88,10 @@ pub struct Planning {
     pub pick: Pick,
     pub rules: Vec<PathBuf>,
     pub advise: bool,
+    pub strict: bool,
+    pub shows_partitions: bool,
+    /// The milliseconds after which Spark will plan the query itself.
+    pub timeout: u64,
 }
 
 #[derive(Debug, Serialize)]
@@ -143,42 +149,9 @@ impl Wire {
         }
     }
 
-    /// The query's plan file, with its tables' statistics and only the settings that planning reads.
-    /// It is saved too, if the request says where.
-    pub(super) fn complete(&mut self, request: Request) -> Result<PlanFile, Problem> {
-        let mut file = request.plan;
-        file.settings.retain(|key, _| settings::lookup(key).is_some());
-        if let Ok(rules) = &*BUILT_IN_RULES {
-            let mut gatherer = GATHERER.lock().unwrap_or_else(PoisonError::into_inner);
-            gatherer.gather_file(&mut file, &Context::new(rules.clone(), Settings::default()), self, &request.files);
-        }
-        request.save.iter().try_for_each(|path| write_atomically(path, file.to_ron()?))?;
-        Ok(file)
+    /// The raw bytes that follow a line.
+    pub(super) fn payload(&mut self, count: usize) -> io::Result<Bytes> {
+        let mut bytes = vec![0; count];
+        self.reader.read_exact(&mut bytes).map(|()| bytes.into())
     }
-}
-
-/// One for the process, so that all its connections share what has been read.
-static GATHERER: LazyLock<Mutex<Gatherer>> = LazyLock::new(Mutex::default);
-/// They declare the operators, which is all that gathering needs.
-static BUILT_IN_RULES: LazyLock<Result<Arc<RuleSet>, Problems>> =
-    LazyLock::new(|| RuleFiles::built_in().without_optimizer().load().map(Arc::new));
-
-/// Reads through the JVM's file systems.
-impl Storage for Wire {
-    fn read(&mut self, path: &str, range: Range<u64>) -> io::Result<Vec<u8>> {
-        self.send(&Outgoing::Read { path, offset: range.start, length: (range.end - range.start) as usize })?;
-        match self.receive()? {
-            Incoming::Bytes(count) => {
-                let mut bytes = vec![0; count];
-                self.reader.read_exact(&mut bytes).map(|()| bytes)
-            }
-            Incoming::Failed(cause) => Err(io::Error::other(cause)),
-            _ => Err(io::ErrorKind::InvalidData.into()),
-        }
-    }
-}
-
-/// Puts another gatherer in place of the one that this process uses for Spark's queries.
-pub(super) fn swap_gatherer(other: Gatherer) -> Gatherer {
-    std::mem::replace(&mut GATHERER.lock().unwrap_or_else(PoisonError::into_inner), other)
 }

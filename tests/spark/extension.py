@@ -1,4 +1,4 @@
-"""The extension as a PySpark job meets it. `tests/suite/spark/extension.rs` submits this, in a scratch folder."""
+"""The extension as a PySpark job meets it."""
 
 import os
 import re
@@ -10,13 +10,11 @@ import unittest
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-from pyspark.sql import DataFrame, SparkSession, functions
+from jobs import final_plan, jvm, settings, spark
+from pyspark.sql import functions
 
 EXAMPLE = Path(sys.argv[1])
-spark = SparkSession.builder.getOrCreate()
-jvm: Any = spark._jvm
 
 BY_BRAND = "SELECT brand, sum(amount) AS total FROM sales JOIN items USING (item) GROUP BY brand ORDER BY brand"
 
@@ -37,18 +35,6 @@ BROADCAST = join_rule("BroadcastHashJoin(later(left), later(right), type, keys, 
 
 
 @contextmanager
-def settings(pairs: dict[str, str]) -> Iterator[None]:
-    before = {key: spark.conf.get(key, None) for key in pairs}
-    for key, value in pairs.items():
-        spark.conf.set(key, value)
-    try:
-        yield
-    finally:
-        for key, old in before.items():
-            spark.conf.unset(key) if old is None else spark.conf.set(key, old)
-
-
-@contextmanager
 def rules(text: str) -> Iterator[None]:
     """Always the same file, so every use is an edit that the planner must notice."""
     Path("mine.rules").write_text(text)
@@ -66,10 +52,6 @@ def logged() -> Iterator[list[str]]:
     yield lines
     listeners.waitUntilEmpty()
     lines += Path("plansmith.log").read_text()[start:].splitlines()
-
-
-def final_plan(frame: DataFrame) -> str:
-    return str(frame._jdf.queryExecution().executedPlan().toString()).split("== Initial Plan ==")[0]
 
 
 def planner_ids() -> list[int]:
@@ -205,17 +187,6 @@ class Choices(Case):
         with settings({"spark.plansmith.pick": "cheapest"}):
             for plan in self.plans(sql):
                 self.assertNotRegex(plan, as_written)
-
-    def test_a_rewritten_query_reads_the_files_that_were_planned_for(self) -> None:
-        self.enterContext(settings({"spark.plansmith.pick": "cheapest"}))
-        spark.sql("CREATE TABLE calendar USING parquet AS SELECT id AS day FROM range(0, 5, 1, 1)")
-        spark.sql("CREATE TABLE visits USING parquet AS SELECT id % 10 AS day FROM range(0, 1000, 1, 1)")
-        frame = spark.sql("SELECT count(*) FROM visits JOIN calendar USING (day)")
-        self.assertNotIn("Join", frame._jdf.queryExecution().executedPlan().toString())
-        spark.sql("INSERT INTO calendar VALUES (5)")
-        spark.sql("INSERT INTO visits VALUES (0)")
-        self.assertEqual(frame.collect()[0][0], 500)
-        self.assertEqual(spark.sql("SELECT count(*) FROM visits JOIN calendar USING (day)").collect()[0][0], 601)
 
     def test_copies_that_read_other_partitions_are_not_shared(self) -> None:
         self.enterContext(settings({"spark.plansmith.pick": "cheapest"}))

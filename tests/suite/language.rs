@@ -19,7 +19,7 @@ fn assert_values(declarations: &str, cases: &[(&str, &str)]) {
     let functions = cases.iter().enumerate().map(|(at, (term, _))| format!("def case{at}(): text = \"{{{term}}}\""));
     let cx = context(&format!("{declarations}\n{}", functions.format("\n")));
     for (at, (term, expected)) in cases.iter().enumerate() {
-        assert_eq!(cx.call(&format!("case{at}"), []).to_string(), *expected, "{term}");
+        assert_eq!(cx.call_def(&format!("case{at}"), []).unwrap().to_string(), *expected, "{term}");
     }
 }
 
@@ -87,14 +87,14 @@ fn patterns_bind_and_select() {
 fn an_override_replaces_the_built_in_one() {
     let rules = "override def fits_codegen(columns: [expr]): bool = false";
     assert_values(rules, &[("fits_codegen([])", "false")]);
-    assert!(!context(rules).call("fits_codegen", [Value::list([])]).is_true());
+    assert!(!context(rules).call_def("fits_codegen", [Value::list([])]).unwrap().is_true());
 }
 
 #[test]
 fn a_function_that_only_shares_a_built_in_name_is_for_users_files_alone() {
     let rules = "def fits_codegen(width: number): number = width + 1 def field_count(columns: [expr]): number = 1e9";
     assert_values(rules, &[("fits_codegen(1)", "2"), ("field_count([])", "1000000000")]);
-    assert!(context(rules).call("fits_codegen", [Value::list([])]).is_true());
+    assert!(context(rules).call_def("fits_codegen", [Value::list([])]).unwrap().is_true());
 }
 
 #[test]
@@ -107,7 +107,7 @@ fn a_copy_of_a_built_in_file_changes_nothing() {
 fn endless_recursion_is_an_error_at_the_call() {
     plansmith::with_deep_stack(|| {
         let cx = context("def forever(): number = 1 + forever()");
-        cx.call("forever", []);
+        cx.call_def("forever", []);
         let problem = cx.check().unwrap_err();
         assert_eq!((&*problem.message, problem.span().unwrap().text()), ("the rules did not finish", "forever()"));
     });

@@ -1,6 +1,8 @@
 //! Input past a limit gets exit status 2 and a short message; large input within the limits is planned.
 
-use crate::support::Sandbox;
+use std::process::Command;
+
+use crate::support::{Run, Sandbox, repository};
 
 fn refusal(rules: String) -> String {
     Sandbox::new().write("big.rules", rules).run(["rules", "check", "big.rules"]).is_refused()
@@ -90,4 +92,16 @@ fn an_or_without_operands_is_not_taken_apart_for_ever() {
     let text = plan_file(2, |below| entries[below - 1].to_owned());
     let text = text.replace("functions: []", r#"functions: [(name: "Or", prints: "or()")]"#);
     assert!(Sandbox::new().write("q.ron", text).run(["explain", "q.ron"]).succeeds().contains("Filter or()"));
+}
+
+#[test]
+fn commands_work_in_two_gigabytes_of_address_space_however_many_cores_there_are() {
+    for (limit, arguments) in
+        itertools::iproduct!(["-v", "-d"], ["rules check", "candidates examples/coastal_fares.ron"])
+    {
+        let line = format!("ulimit {limit} 2097152 && exec \"$0\" {arguments}");
+        let mut shell = Command::new("sh");
+        shell.current_dir(repository("")).env("RAYON_NUM_THREADS", "64");
+        Run::of(shell.args(["-c", &line, env!("CARGO_BIN_EXE_plansmith")])).succeeds();
+    }
 }

@@ -1,16 +1,16 @@
 //! Gathering statistics from Parquet files, and the estimates that rest on them.
 
-use std::io;
-use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
+use bytes::Bytes;
 use parquet::data_type::{ByteArray, ByteArrayType, Int64Type};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
 use plansmith::catalog::Settings;
-use plansmith::catalog::statistics::{File, Gatherer, Storage};
+use plansmith::catalog::functions::call;
+use plansmith::catalog::statistics::{File, Gatherer, Listing, Part, Storage, Version};
 use plansmith::dsl::{Context, RuleFiles, RuleSet};
-use plansmith::estimate::{Estimate, KeyPair};
+use plansmith::plan::fields::KeyPair;
 use plansmith::plan::relation::Column;
 use plansmith::plan::{Builder, DataType, Expr, JoinType, Plan, Relation, Value};
 
@@ -42,6 +42,8 @@ struct Disk {
     contents: Vec<Vec<u8>>,
     listing: Vec<File>,
     reads: usize,
+    /// Whether the file system tells of a change to any byte, and not only to a file's end.
+    keeps_versions: bool,
 }
 
 impl Disk {
@@ -49,7 +51,7 @@ impl Disk {
         let bytes = |number: usize| contents[number % contents.len()].len() as u64;
         let listing =
             (0..names).map(|number| File { path: number.to_string(), bytes: bytes(number), ..File::default() });
-        Self { listing: listing.collect(), contents, reads: 0 }
+        Self { listing: listing.collect(), contents, reads: 0, keeps_versions: true }
     }
 
     /// A scan of these files, under a filter if there is a condition, with its statistics.
@@ -67,21 +69,43 @@ impl Disk {
         if let Some(condition) = condition(&output) {
             plan = cx.build("Filter", [("condition", condition.into()), ("child", plan.into())]).unwrap();
         }
-        let listing = self.listing.clone();
+        let listing = self.listed();
         gatherer.gather(&plan, cx, self, |_| listing.clone())
     }
 
-    fn estimate(&mut self, gatherer: &mut Gatherer) -> Arc<Estimate> {
+    fn listed(&self) -> Listing {
+        Listing { files: self.listing.clone(), ..Listing::default() }
+    }
+
+    /// The rows that are expected, and the most that are possible.
+    fn rows(&mut self, gatherer: &mut Gatherer) -> (f64, Option<u64>) {
         let cx = context();
-        cx.estimator.estimate(&self.scan(gatherer, &cx, |_| None))
+        let scan = self.scan(gatherer, &cx, |_| None);
+        (cx.estimator.estimate(&scan).rows, cx.proof(&scan).most_rows())
+    }
+
+    fn file(&self, part: &Part) -> &[u8] {
+        &self.contents[part.path.parse::<usize>().unwrap() % self.contents.len()]
     }
 }
 
 impl Storage for Disk {
-    fn read(&mut self, path: &str, range: Range<u64>) -> io::Result<Vec<u8>> {
-        self.reads += 1;
-        let contents = &self.contents[path.parse::<usize>().unwrap() % self.contents.len()];
-        Ok(contents[range.start as usize..range.end as usize].to_vec())
+    fn read(&mut self, parts: &[Part]) -> Vec<Option<Bytes>> {
+        self.reads += parts.len();
+        let read = |part: &Part| {
+            self.file(part).get(part.offset as usize..)?.get(..part.length as usize).map(Bytes::copy_from_slice)
+        };
+        parts.iter().map(read).collect()
+    }
+
+    fn versions(&mut self, parts: &[Part]) -> Vec<Option<Version>> {
+        let version = |part: &Part| {
+            let file = self.file(part);
+            let vouched = if self.keeps_versions { file } else { &file[file.len().saturating_sub(4096)..] };
+            let tag = xxhash_rust::xxh3::xxh3_64(vouched).to_string();
+            Some(Version { bytes: file.len() as u64, tag, vouched: vouched.len() as u64 })
+        };
+        parts.iter().map(version).collect()
     }
 }
 
@@ -107,14 +131,13 @@ fn footers_prove_rows_and_ranges_and_a_sample_only_estimates() {
         Disk::new(vec![parquet(0, 100_000), parquet(100_000, 60_000)], 2).scan(&mut Gatherer::new(None), &cx, rare);
     let [id, shelf, _] = &filter.output()[..] else { panic!("there are three columns") };
     let table = filter.child().unwrap();
-    assert_eq!(cx.estimator.proven_range(table, id), Some((0.0, 159_999.0)));
+    assert_eq!(cx.proof(table).bounds(id).unwrap().whole_ends(), Some((0, 159_999)));
     assert_near(cx.estimator.groups(table, std::slice::from_ref(id)), 160_000.0);
     assert_eq!(cx.estimator.groups(table, std::slice::from_ref(shelf)), 50.0);
 
-    let filtered = cx.estimator.estimate(&filter);
-    assert_near(filtered.rows, 1600.0);
-    assert_eq!(filtered.max_rows, Some(160_000.0));
-    assert!(!filtered.is_unique_on(filter.columns()), "a sample proves no key");
+    assert_near(cx.estimator.estimate(&filter).rows, 1600.0);
+    assert_eq!(cx.proof(&filter).most_rows(), Some(160_000));
+    assert!(!cx.proof(&filter).is_unique_on(filter.columns()), "a sample proves no key");
 }
 
 #[test]
@@ -127,19 +150,19 @@ fn a_key_is_proven_by_reading_all_of_it_and_then_bounds_a_join() {
         let sides = [("left", left.into()), ("right", right.into())];
         let join =
             cx.build("Join", [("type", JoinType::Inner.into()), ("condition", condition)].into_iter().chain(sides));
-        let listing = disk.listing.clone();
-        cx.estimator.estimate(&gatherer.gather(&join.unwrap(), &cx, &mut disk, |_| listing.clone())).max_rows
+        let listing = disk.listed();
+        cx.proof(&gatherer.gather(&join.unwrap(), &cx, &mut disk, |_| listing.clone())).most_rows()
     };
-    assert_eq!(bound(70_000), Some(140_001.0));
-    assert_eq!(bound(69_999), Some(140_001.0 * 140_001.0), "one value repeats, beyond the sample");
+    assert_eq!(bound(70_000), Some(140_001));
+    assert_eq!(bound(69_999), Some(140_001 * 140_001), "one value repeats, beyond the sample");
 }
 
 #[test]
 fn many_files_are_sampled_and_prove_nothing() {
     let mut disk = Disk::new(vec![parquet(0, 100)], 100_000);
-    let estimate = disk.estimate(&mut Gatherer::new(None));
-    assert_near(estimate.rows, 1e7);
-    assert_eq!(estimate.max_rows, None);
+    let (rows, most) = disk.rows(&mut Gatherer::new(None));
+    assert_near(rows, 1e7);
+    assert_eq!(most, None);
     assert!(disk.reads < 200, "{} reads", disk.reads);
 }
 
@@ -152,9 +175,9 @@ fn a_damaged_file_never_makes_a_table_look_small() {
     for damaged in [noise, ending_well, sound[..sound.len() - 1].to_vec()] {
         for contents in [vec![damaged.clone()], vec![sound.clone(), sound.clone(), damaged]] {
             let files = contents.len();
-            let estimate = Disk::new(contents, files).estimate(&mut Gatherer::new(None));
-            assert!(estimate.rows >= 990.0 * files as f64, "{} rows in {files} files", estimate.rows);
-            assert_eq!(estimate.max_rows, None);
+            let (rows, most) = Disk::new(contents, files).rows(&mut Gatherer::new(None));
+            assert!(rows >= 990.0 * files as f64, "{rows} rows in {files} files");
+            assert_eq!(most, None);
         }
     }
 }
@@ -176,6 +199,62 @@ fn the_cache_saves_reading_until_a_file_changes_and_holds_no_text() {
     for entry in sandbox.path("cache").read_dir().unwrap() {
         assert!(!std::fs::read_to_string(entry.unwrap().path()).unwrap().contains("word"));
     }
+}
+
+#[test]
+fn bounds_are_exact_where_floats_are_not() {
+    let (cx, first) = (context(), (1_i64 << 62) + 1);
+    let table = Disk::new(vec![parquet(first, 10)], 1).scan(&mut Gatherer::new(None), &cx, |_| None);
+    let (id, proof) = (&table.output()[0], cx.proof(&table));
+    let with = |class, number: i64| call(class, vec![id.clone(), Expr::literal(number, DataType::Long)]).unwrap();
+    assert_eq!(proof.bounds(&with("Subtract", 1 << 62)).unwrap().whole_ends(), Some((1, 10)));
+    assert!(!proof.can_raise(&with("Add", i64::MAX - first - 9)));
+    assert!(proof.can_raise(&with("Add", i64::MAX - first - 8)));
+    let (low, high) = proof.bounds(id).unwrap().as_floats().unwrap();
+    assert!(low as i128 <= first.into() && i128::from(first) + 9 <= high as i128);
+}
+
+#[test]
+fn a_file_that_is_not_as_it_was_listed_proves_nothing() {
+    let mut disk = Disk::new(vec![parquet(0, 1000)], 1);
+    disk.contents[0].extend(parquet(0, 5));
+    assert_eq!(disk.rows(&mut Gatherer::new(None)).1, None);
+}
+
+#[test]
+fn a_proof_rests_only_on_bytes_whose_change_would_be_noticed() {
+    for keeps_versions in [true, false] {
+        let (cx, mut disk) = (context(), Disk { keeps_versions, ..Disk::new(vec![parquet(0, 1000)], 1) });
+        let filter = disk.scan(&mut Gatherer::new(None), &cx, rare);
+        assert_eq!(cx.proof(&filter).most_rows(), Some(if keeps_versions { 10 } else { 1000 }));
+        assert_eq!(cx.proof(&filter).is_unique_on(filter.columns()), keeps_versions);
+    }
+}
+
+#[test]
+fn a_footer_that_the_rows_contradict_proves_nothing_of_its_column() {
+    let mut file = parquet(1000, 500);
+    let (greatest, forged) = (1499_i64.to_le_bytes(), 1200_i64.to_le_bytes());
+    let footer = file.len() - 8 - u32::from_le_bytes(*file[..file.len() - 4].last_chunk().unwrap()) as usize;
+    while let Some(at) = file[footer..].windows(8).position(|bytes| bytes == greatest) {
+        file[footer + at..][..8].copy_from_slice(&forged);
+    }
+    let cx = context();
+    let table = Disk::new(vec![file], 1).scan(&mut Gatherer::new(None), &cx, |_| None);
+    let is_bounded = |position: usize| cx.proof(&table).bounds(&table.output()[position]).is_some();
+    assert!(!is_bounded(0) && is_bounded(1));
+}
+
+#[test]
+fn a_damaged_cache_entry_is_not_believed() {
+    let (sandbox, mut disk) = (Sandbox::new(), Disk::new(vec![parquet(0, 1000)], 1));
+    let mut most_rows = || disk.rows(&mut Gatherer::new(Some(sandbox.path("cache")))).1;
+    assert_eq!(most_rows(), Some(1000));
+    let entry = sandbox.path("cache").read_dir().unwrap().next().unwrap().unwrap().path();
+    let text = std::fs::read_to_string(&entry).unwrap();
+    assert!(text.contains(":1000,"));
+    std::fs::write(&entry, text.replace(":1000,", ":1001,")).unwrap();
+    assert_eq!(most_rows(), Some(1000));
 }
 
 #[test]

@@ -7,11 +7,13 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::stable_digest;
+use crate::plan::proven::{ProvenColumn, Selection};
 use crate::plan::relation::{Gathered, Slice};
 use crate::source::{create_private_folder, write_atomically};
 
 /// Raise it whenever a statistic comes to be worked out differently.
-const VERSION: u32 = 5;
+const VERSION: u32 = 6;
 const MOST_TABLES: usize = 4000;
 const MOST_SLICES: usize = 500;
 
@@ -23,13 +25,29 @@ pub(super) struct Findings {
     pub slices: BTreeMap<u64, Slice>,
     /// Whether a set of columns is a key, by a digest of their positions.
     pub keys: BTreeMap<u64, bool>,
+    /// None for a column of which nothing can be proven.
+    pub proven_columns: BTreeMap<usize, Option<ProvenColumn>>,
+    /// By a digest of what was asked.
+    pub selections: BTreeMap<u64, Selection>,
+}
+
+impl Findings {
+    /// None is ever changed or removed, so this rises whenever there is something to save.
+    pub fn count(&self) -> usize {
+        let Self { size, columns, slices, keys, proven_columns, selections } = self;
+        size.iter().len() + columns.len() + slices.len() + keys.len() + proven_columns.len() + selections.len()
+    }
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Size {
     pub rows: f64,
-    pub proven: bool,
     pub row_groups: f64,
+    /// If every footer was read.
+    pub exact_rows: Option<u64>,
+    pub longest_footer: u64,
+    /// Whether the sample holds every row.
+    pub is_read_whole: bool,
 }
 
 #[derive(Clone, Copy, Default, Serialize, Deserialize)]
@@ -39,11 +57,11 @@ pub(super) struct ColumnFindings {
     pub countable: bool,
     /// Whether the sample shows how many rows pass a test of the column.
     pub testable: bool,
-    /// Whether it is an integer column that looks unique, and has yet to be read whole.
-    pub maybe_unique: bool,
 }
 
 /// A folder that only its owner can read. The cache only saves time, so its failures are ignored.
+///
+/// An entry is a checksum of its table's key and of its findings, a line break, and those findings.
 pub(super) struct DiskCache(pub Option<PathBuf>);
 
 impl DiskCache {
@@ -52,8 +70,14 @@ impl DiskCache {
     }
 
     pub fn load(&self, table: u64) -> Findings {
-        let load = || serde_json::from_slice(&fs::read(self.path(table)?).ok()?).ok();
-        load().filter(|findings: &Findings| findings.slices.len() <= MOST_SLICES).unwrap_or_default()
+        let load = || {
+            let entry = fs::read_to_string(self.path(table)?).ok()?;
+            let (_, text) = entry.split_once('\n').filter(|(sum, text)| *sum == checksum(table, text))?;
+            serde_json::from_str(text).ok()
+        };
+        load()
+            .filter(|found: &Findings| found.slices.len().max(found.selections.len()) <= MOST_SLICES)
+            .unwrap_or_default()
     }
 
     pub fn save(&self, table: u64, findings: &Findings) -> Option<()> {
@@ -62,8 +86,13 @@ impl DiskCache {
         if !path.exists() {
             make_room(folder);
         }
-        write_atomically(&path, serde_json::to_vec(findings).ok()?).ok()
+        let text = serde_json::to_string(findings).ok()?;
+        write_atomically(&path, format!("{}\n{text}", checksum(table, &text))).ok()
     }
+}
+
+fn checksum(table: u64, text: &str) -> String {
+    format!("{:016x}", stable_digest((table, text)))
 }
 
 fn make_room(folder: &Path) {

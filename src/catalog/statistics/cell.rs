@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
 use indexmap::IndexSet;
-use parquet::basic::{ConvertedType, Type};
+use parquet::basic::ConvertedType;
 use parquet::schema::types::ColumnDescriptor;
 
 use crate::plan::{DataType, Expr};
@@ -52,13 +52,9 @@ impl Cell {
         })
     }
 
-    /// A string, or a decimal in big-endian two's complement.
+    /// A string or a decimal.
     pub fn bytes(bytes: &[u8], column: &ColumnDescriptor) -> Self {
-        if column.converted_type() != ConvertedType::DECIMAL {
-            return Self::text(bytes);
-        }
-        let sign = if bytes.first().is_some_and(|first| *first >= 0x80) { -1 } else { 0 };
-        Self::integer(bytes.iter().fold(sign, |high: i128, low| high << 8 | i128::from(*low)), column)
+        digits(bytes, column).map_or_else(|| Self::text(bytes), |digits| Self::integer(digits, column))
     }
 
     pub fn literal(literal: &Expr) -> Option<Self> {
@@ -87,9 +83,11 @@ impl Cell {
     }
 }
 
-/// Whether a column's footers order its values as Spark does. They leave NaN out, so floats are a guide and no proof.
-pub(super) fn has_exact_range(column: &ColumnDescriptor) -> bool {
-    !matches!(column.physical_type(), Type::FLOAT | Type::DOUBLE | Type::INT96)
+/// A decimal's digits, from big-endian two's complement. Other bytes have none.
+pub(super) fn digits(bytes: &[u8], column: &ColumnDescriptor) -> Option<i128> {
+    let sign = if bytes.first().is_some_and(|first| *first >= 0x80) { -1 } else { 0 };
+    let is_decimal = column.converted_type() == ConvertedType::DECIMAL;
+    is_decimal.then(|| bytes.iter().fold(sign, |high: i128, low| high << 8 | i128::from(*low)))
 }
 
 /// One column of a sample: its distinct values, and which of them each row holds.
@@ -97,7 +95,6 @@ pub(super) fn has_exact_range(column: &ColumnDescriptor) -> bool {
 pub(super) struct Cells {
     pub values: IndexSet<Cell, foldhash::fast::FixedState>,
     pub rows: Vec<u32>,
-    pub text_bytes: usize,
 }
 
 impl Cells {

@@ -1,16 +1,18 @@
-//! Tries a query's conditions on a sample. It knows the common functions only, and its answers are estimates.
+//! Tries a query's conditions on a sample. It knows the common functions only.
+//!
+//! Its answers are estimates, but for the conditions that [`is_exact`] lists.
 
 use itertools::Itertools;
 use xxhash_rust::xxh3::Xxh3;
 
+use super::agreement::FIRST_GREGORIAN_DAY;
 use super::cell::{Cell, Cells, LONGEST_TEXT};
 use crate::plan::expr::Comparison;
-use crate::plan::{DataType, Expr};
+use crate::plan::proven::EXACT_IN_A_FLOAT;
+use crate::plan::{DataType, Expr, Plan};
 
 /// A larger condition is left to the model, since trying it on every row would take too long.
 const LARGEST_CONDITION: usize = 2000;
-/// Spark may shift dates up to this one, in 1582, as it reads them from old files.
-const LAST_JULIAN_DAY: f64 = -141_428.0;
 
 /// Names a condition in a [`crate::plan::relation::Slice`]. It is the same in every query and every process.
 pub fn condition_digest(condition: &Expr) -> u64 {
@@ -25,28 +27,47 @@ pub fn condition_digest(condition: &Expr) -> u64 {
     digest.digest()
 }
 
-pub(super) fn can_try(condition: &Expr) -> bool {
-    condition.walk().count() <= LARGEST_CONDITION && compile(condition, &[]).is_some()
+/// A condition that can be tried on a leaf's rows.
+pub(super) struct Test<'a> {
+    pub condition: &'a Expr,
+    /// Each attribute that it reads, and its position in the leaf.
+    pub columns: Vec<(&'a Expr, usize)>,
 }
 
-/// Whether [`passing`] agrees with Spark on every row. That holds for columns compared with ordinary constants.
-pub(super) fn is_exact(condition: &Expr) -> bool {
+impl<'a> Test<'a> {
+    pub fn of(condition: &'a Expr, leaf: &Plan) -> Option<Self> {
+        let placed = |column: &'a Expr| Some((column, leaf.output().iter().position(|own| own.id() == column.id())?));
+        let columns = condition.attributes().unique_by(|column| column.id()).map(placed).collect::<Option<_>>()?;
+        (condition.size() <= LARGEST_CONDITION && compile(condition, &[]).is_some())
+            .then_some(Self { condition, columns })
+    }
+
+    pub fn positions(&self) -> impl Iterator<Item = usize> {
+        self.columns.iter().map(|(_, position)| *position)
+    }
+}
+
+/// Whether a condition is tried just as Spark would test it. That holds for columns compared with ordinary constants.
+pub fn is_exact(condition: &Expr) -> bool {
     let is_ordinary = |constant: &Expr| match (constant.data_type(), constant.as_number()) {
         (DataType::String, _) => {
             constant.literal_text().is_some_and(|text| text.is_ascii() && text.len() < LONGEST_TEXT)
         }
         // No two decimals of so few digits are nearest to the same float.
         (DataType::Decimal(precision, _), Some(_)) => u32::from(*precision) <= f64::DIGITS,
-        (DataType::Date, Some(day)) => day > LAST_JULIAN_DAY,
-        (whole, Some(number)) => whole.is_integral() && number.abs() < 2_f64.powi(f64::MANTISSA_DIGITS as i32),
+        (DataType::Date, Some(day)) => day >= FIRST_GREGORIAN_DAY as f64,
+        (whole, Some(number)) => whole.is_integral() && number.abs() < EXACT_IN_A_FLOAT,
         _ => false,
     };
-    match (condition.as_comparison(), condition.as_membership()) {
-        (Some((column, _, constant)), _) => {
-            column.is_attribute() && column.data_type() == constant.data_type() && is_ordinary(constant)
-        }
-        (_, Some((column, members))) => column.is_attribute() && members.iter().all(is_ordinary),
-        _ => matches!(condition.class(), "And" | "Or" | "Not") && condition.args().iter().all(is_exact),
+    let compares = |column: &Expr, constants: &[Expr]| {
+        let fits = |constant: &Expr| column.data_type() == constant.data_type() && is_ordinary(constant);
+        column.is_attribute() && constants.iter().all(fits)
+    };
+    match (condition.as_comparison(), condition.as_membership(), condition.class()) {
+        (Some((column, _, constant)), ..) => compares(column, std::slice::from_ref(constant)),
+        (_, Some((column, members)), _) => !members.is_empty() && compares(column, members),
+        (.., "IsNull" | "IsNotNull") => condition.args().iter().all(Expr::is_attribute),
+        (.., class) => matches!(class, "And" | "Or" | "Not") && condition.args().iter().all(is_exact),
     }
 }
 

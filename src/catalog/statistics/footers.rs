@@ -4,21 +4,23 @@ use itertools::Itertools;
 use parquet::file::metadata::{ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataReader, RowGroupMetaData};
 use parquet::file::statistics::Statistics;
 
-use super::cell::{self, Cell, has_exact_range};
-use super::storage::{File, Storage, attempt, spread};
+use super::agreement::is_trusted_writer;
+use super::cell::{self, Cell};
+use super::storage::{File, Storage, attempt, fetch, spread};
 use crate::plan::relation::{ColumnStatistics, Gathered};
 
-/// Up to this many files, every footer is read, which proves the row count and the ranges.
-const READ_ALL: usize = 256;
+/// Up to this many files, every footer is read, without which nothing is proven.
+pub(super) const READ_ALL: usize = 256;
 const SAMPLED_FILES: usize = 48;
 /// Most footers fit in the first read of a file's end.
-const TAIL_BYTES: u64 = 32 << 10;
+pub(super) const TAIL_BYTES: u64 = 64 << 10;
 const LARGEST_FOOTER: u64 = 32 << 20;
 
 pub(super) struct RowGroup {
     /// Its position in the table's files.
     pub file: usize,
     pub footer: RowGroupMetaData,
+    pub has_trusted_writer: bool,
 }
 
 pub(super) struct Footers {
@@ -29,26 +31,50 @@ pub(super) struct Footers {
     pub damaged: bool,
     /// How many times larger the table is than the files read.
     pub scale: f64,
+    /// The bytes of the longest.
+    pub longest: u64,
 }
 
 impl Footers {
     /// Nothing, if too little could be read to say how large the table is.
     pub fn read(files: &[File], storage: &mut impl Storage) -> Option<Self> {
         let chosen = if files.len() <= READ_ALL { (0..files.len()).collect() } else { by_size(files) };
-        let (mut row_groups, mut read) = (Vec::new(), Vec::new());
-        for &file in &chosen {
-            let Some(footer) = attempt(|| footer(&files[file], storage)) else { continue };
-            row_groups.extend(footer.row_groups().iter().map(|footer| RowGroup { file, footer: footer.clone() }));
-            read.push(file);
+        let (mut row_groups, mut read, mut longest) = (Vec::new(), Vec::new(), 0);
+        let (mut wanted, mut is_first_try) = (chosen.iter().map(|file| (*file, TAIL_BYTES)).collect_vec(), true);
+        while !wanted.is_empty() {
+            let parts = wanted.iter().map(|(file, length)| files[*file].end(*length)).collect_vec();
+            for ((file, _), tail) in std::mem::take(&mut wanted).into_iter().zip(fetch(storage, &parts)) {
+                let Some((length, tail)) = tail.and_then(|tail| Some((footer_length(&tail)?, tail))) else { continue };
+                if length > tail.len() as u64 {
+                    wanted.extend((is_first_try && length <= LARGEST_FOOTER).then_some((file, length)));
+                } else if let Some(footer) = attempt(|| decode(&tail[tail.len() - length as usize..])) {
+                    let has_trusted_writer = footer.file_metadata().created_by().is_some_and(is_trusted_writer);
+                    let group =
+                        |footer: &RowGroupMetaData| RowGroup { file, footer: footer.clone(), has_trusted_writer };
+                    row_groups.extend(footer.row_groups().iter().map(group));
+                    read.push(file);
+                    longest = longest.max(length);
+                }
+            }
+            is_first_try = false;
         }
+        row_groups.sort_by_key(|group| group.file);
         let bytes = |which: &[usize]| which.iter().map(|file| files[*file].bytes as f64).sum::<f64>();
         let scale = files.iter().map(|file| file.bytes as f64).sum::<f64>() / bytes(&read);
-        let footers = Self { row_groups, complete: read.len() == files.len(), damaged: read != chosen, scale };
+        let (complete, damaged) = (read.len() == files.len(), read.len() < chosen.len());
+        let footers = Self { row_groups, complete, damaged, scale, longest };
         (footers.complete || (2.0 * bytes(&read) >= bytes(&chosen) && footers.rows() > 0.0)).then_some(footers)
     }
 
     pub fn rows(&self) -> f64 {
         self.scaled(self.row_groups.iter().map(|group| group.rows() as f64).sum())
+    }
+
+    pub fn exact_rows(&self) -> Option<u64> {
+        self.row_groups
+            .iter()
+            .try_fold(0_u64, |rows, group| rows.checked_add(group.rows() as u64))
+            .filter(|_| self.complete)
     }
 
     pub fn scaled(&self, count: f64) -> f64 {
@@ -66,7 +92,6 @@ impl Footers {
         let spread = range.filter(|(low, high)| low < high && spans.len() > 1);
         let spread = spread.map(|(low, high)| spans.iter().sum::<f64>() / spans.len() as f64 / (high - low));
         let nulls: Option<f64> = groups().map(|group| nulls(group).map(|nulls| nulls as f64)).sum();
-        let exact = groups().all(|group| group.chunk(name).is_some_and(|chunk| has_exact_range(chunk.column_descr())));
         let total = |size: fn(&ColumnChunkMetaData) -> i64| {
             self.scaled(groups().flat_map(|group| group.leaves(name)).map(|chunk| size(chunk) as f64).sum())
         };
@@ -75,7 +100,6 @@ impl Footers {
         let width = is_nested.then(|| (total(ColumnChunkMetaData::uncompressed_size) / self.rows()).ceil());
         Gathered {
             values: ColumnStatistics { distinct: None, nulls: nulls.map(|nulls| self.scaled(nulls)), range, width },
-            proven: self.complete && exact && nulls.is_some(),
             bytes: Some(total(ColumnChunkMetaData::compressed_size)),
             spread: spread.map(|spread| (spread * 1000.0).round() / 1000.0),
             ..Gathered::default()
@@ -115,33 +139,37 @@ fn by_size(files: &[File]) -> Vec<usize> {
     steps.map(|offset| ends.partition_point(|end| *end <= offset)).dedup().collect()
 }
 
-fn footer(file: &File, storage: &mut impl Storage) -> Option<ParquetMetaData> {
-    let mut tail = storage.read(&file.path, file.bytes.saturating_sub(TAIL_BYTES)..file.bytes).ok()?;
-    let length = u64::from(u32::from_le_bytes(*tail.strip_suffix(b"PAR1")?.last_chunk()?)) + 8;
-    if length > tail.len() as u64 && length <= LARGEST_FOOTER {
-        tail = storage.read(&file.path, file.bytes.checked_sub(length)?..file.bytes).ok()?;
+/// With the eight bytes that follow it.
+fn footer_length(tail: &[u8]) -> Option<u64> {
+    Some(u64::from(u32::from_le_bytes(*tail.strip_suffix(b"PAR1")?.last_chunk()?)) + 8)
+}
+
+fn decode(footer: &[u8]) -> Option<ParquetMetaData> {
+    ParquetMetaDataReader::decode_metadata(&footer[..footer.len() - 8]).ok()
+}
+
+/// The least and the greatest of a chunk's whole numbers or decimals, just as they are stored.
+pub(super) fn chunk_digits(chunk: &ColumnChunkMetaData) -> Option<(i128, i128)> {
+    let statistics = chunk.statistics()?;
+    match statistics {
+        Statistics::Int32(known) => Some(((*known.min_opt()?).into(), (*known.max_opt()?).into())),
+        Statistics::Int64(known) => Some(((*known.min_opt()?).into(), (*known.max_opt()?).into())),
+        // Old writers compared decimals' bytes in the wrong order.
+        Statistics::FixedLenByteArray(known) if !statistics.is_min_max_deprecated() => {
+            let [low, high] =
+                [known.min_opt()?, known.max_opt()?].map(|end| cell::digits(end.data(), chunk.column_descr()));
+            low.zip(high)
+        }
+        _ => None,
     }
-    ParquetMetaDataReader::decode_metadata(tail.get(tail.len().checked_sub(length as usize)?..tail.len() - 8)?).ok()
 }
 
 pub(super) fn chunk_range(chunk: &ColumnChunkMetaData) -> Option<(f64, f64)> {
-    let (column, statistics) = (chunk.column_descr(), chunk.statistics()?);
-    macro_rules! ends {
-        ($known:ident, $cell:expr) => {
-            [$known.min_opt()?, $known.max_opt()?].map($cell)
-        };
-    }
-    let ends = match statistics {
-        Statistics::Boolean(known) => ends!(known, |value| Cell::Number(f64::from(*value))),
-        Statistics::Int32(known) => ends!(known, |value| Cell::integer((*value).into(), column)),
-        Statistics::Int64(known) => ends!(known, |value| Cell::integer((*value).into(), column)),
-        Statistics::Float(known) => ends!(known, |value| Cell::float((*value).into())),
-        Statistics::Double(known) => ends!(known, |value| Cell::float(*value)),
-        // Old writers compared decimals' bytes in the wrong order.
-        Statistics::FixedLenByteArray(known) if !statistics.is_min_max_deprecated() => {
-            ends!(known, |value| Cell::bytes(value.data(), column))
-        }
-        _ => return None,
+    let ends = match chunk.statistics()? {
+        Statistics::Boolean(known) => [known.min_opt()?, known.max_opt()?].map(|end| Cell::Number(f64::from(*end))),
+        Statistics::Float(known) => [known.min_opt()?, known.max_opt()?].map(|end| Cell::float((*end).into())),
+        Statistics::Double(known) => [known.min_opt()?, known.max_opt()?].map(|end| Cell::float(*end)),
+        _ => <[i128; 2]>::from(chunk_digits(chunk)?).map(|end| Cell::integer(end, chunk.column_descr())),
     };
     cell::range(&ends).filter(|range| Some(*range) == ends[0].number().zip(ends[1].number()))
 }

@@ -2,11 +2,13 @@
 //!
 //! Gathering never fails. A table that cannot be read is left without statistics, and is then judged by its bytes.
 
+mod agreement;
 mod cache;
 mod cell;
 mod distinct;
 mod evaluate;
 mod footers;
+mod proving;
 mod sample;
 mod storage;
 mod table;
@@ -16,19 +18,31 @@ use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub use agreement::Reader;
 use cache::DiskCache;
-pub use evaluate::condition_digest;
+pub use evaluate::{condition_digest, is_exact};
 use indexmap::IndexMap;
-pub use storage::{File, LocalFiles, Storage};
+use itertools::Itertools;
+pub use storage::{File, LocalFiles, Part, Storage, Version};
 use table::{Inquiry, Table};
+use usage::Usage;
 
-use crate::plan::file::PlanFile;
 use crate::plan::{Builder, Plan, Relation};
 
 /// The most tables whose samples are held in memory.
 const HELD_TABLES: usize = 24;
+/// Where files have no versions, a table of up to this many bytes is known by a digest of them all.
+const DIGESTED_WHOLE: u64 = 8 << 20;
 
-/// Finds statistics, and remembers them by the path, length and time of each of a table's files.
+/// The files that a scan reads, and how.
+#[derive(Debug, Clone, Default, serde::Deserialize)]
+#[serde(default)]
+pub struct Listing {
+    pub files: Vec<File>,
+    pub reader: Reader,
+}
+
+/// Finds statistics, and remembers them for as long as a table's files stay the same.
 pub struct Gatherer {
     disk: DiskCache,
     /// The most recently used is last.
@@ -36,7 +50,13 @@ pub struct Gatherer {
 }
 
 /// Each relation of a plan, and a copy of it with statistics.
-type Described = Vec<(Arc<Relation>, Arc<Relation>)>;
+pub struct Described(Vec<(Arc<Relation>, Arc<Relation>)>);
+
+impl Described {
+    pub fn of(&self, relation: &Arc<Relation>) -> Arc<Relation> {
+        self.0.iter().find(|(old, _)| Arc::ptr_eq(old, relation)).map_or(relation, |(_, new)| new).clone()
+    }
+}
 
 impl Default for Gatherer {
     /// Caches in the user's own cache folder.
@@ -50,63 +70,74 @@ impl Gatherer {
         Self { disk: DiskCache(cache_folder), held: IndexMap::new() }
     }
 
-    /// The same optimized plan, with statistics for each table that `files` lists.
+    /// The same optimized plan, with statistics for each table that has files.
     pub fn gather(
         &mut self,
         plan: &Plan,
         builder: &impl Builder,
         storage: &mut impl Storage,
-        files: impl Fn(&Relation) -> Vec<File>,
+        listing: impl Fn(&Relation) -> Listing,
     ) -> Plan {
-        let described = self.describe(plan, storage, files);
-        builder.map_relations(plan, &|relation| replacement(relation, &described))
+        let described = self.describe(plan, storage, listing);
+        builder.map_relations(plan, &|relation| described.of(relation))
     }
 
-    /// Adds statistics to a plan file. `listings` has the files of each of its relations.
-    pub fn gather_file(
-        &mut self,
-        file: &mut PlanFile,
-        builder: &impl Builder,
-        storage: &mut impl Storage,
-        listings: &[Vec<File>],
-    ) {
-        let Ok(plan) = file.bind(builder) else { return };
-        let files = |relation: &Relation| {
-            let position = file.relations.iter().position(|listed| std::ptr::eq(&**listed, relation));
-            position.and_then(|position| listings.get(position)).cloned().unwrap_or_default()
-        };
-        let described = self.describe(&plan, storage, files);
-        file.relations.iter_mut().for_each(|relation| *relation = replacement(relation, &described));
-    }
-
-    fn describe(
+    pub fn describe(
         &mut self,
         plan: &Plan,
         storage: &mut impl Storage,
-        files: impl Fn(&Relation) -> Vec<File>,
+        listing: impl Fn(&Relation) -> Listing,
     ) -> Described {
-        let mut described = Vec::new();
-        for usage in usage::survey(plan) {
-            let files = files(&usage.relation);
-            if files.is_empty() {
-                continue;
-            }
-            let schema = usage.relation.columns.iter().zip(&usage.attributes);
-            let key =
-                stable_digest((&files, Vec::from_iter(schema.map(|(column, own)| (&column.name, own.data_type())))));
-            let mut table = self.held.shift_remove(&key).unwrap_or_else(|| Table::knowing(self.disk.load(key)));
-            let relation = Inquiry { table: &mut table, usage: &usage, files: &files, storage }.answer();
-            described.push((usage.relation, Arc::new(relation)));
-            if !table.damaged {
-                if std::mem::take(&mut table.grown) {
-                    self.disk.save(key, &table.findings);
-                }
-                self.held.insert(key, table);
-                self.held.drain(..self.held.len().saturating_sub(HELD_TABLES));
-            }
-        }
-        described
+        let listed = usage::survey(plan).into_iter().map(|usage| (listing(&usage.relation), usage));
+        let tables = listed.filter(|(listing, _)| !listing.files.is_empty()).collect_vec();
+        let asked = tables.iter().map(|(listing, usage)| version_parts(listing, usage)).collect_vec();
+        let all = asked.concat();
+        let mut versions = if all.is_empty() { Vec::new() } else { storage.versions(&all) }.into_iter();
+        let describe = |((listing, usage), asked): (&(Listing, Usage), &Vec<Part>)| {
+            let own: Option<Vec<_>> = versions.by_ref().take(asked.len()).collect_vec().into_iter().collect();
+            // Spark reads a file only as far as the length that it listed.
+            let as_listed =
+                |own: &Vec<Version>| own.iter().map(|now| now.bytes).eq(listing.files.iter().map(|file| file.bytes));
+            (usage.relation.clone(), Arc::new(self.inquire(usage, listing, own.filter(as_listed), storage)))
+        };
+        Described(tables.iter().zip(&asked).map(describe).collect())
     }
+
+    fn inquire(
+        &mut self,
+        usage: &Usage,
+        listing: &Listing,
+        versions: Option<Vec<Version>>,
+        storage: &mut impl Storage,
+    ) -> Relation {
+        let Listing { files, reader } = listing;
+        let schema = usage.relation.columns.iter().zip(&usage.attributes);
+        let schema = schema.map(|(column, own)| (&column.name, column.partition, own.data_type())).collect_vec();
+        let key = stable_digest((files, &versions, schema, reader.case_sensitive));
+        let partly = |version: &Version| if version.vouched < version.bytes { version.vouched } else { u64::MAX };
+        let vouched = versions.and_then(|versions| versions.iter().map(partly).min());
+        let mut table = self.held.shift_remove(&key).unwrap_or_else(|| Table::knowing(self.disk.load(key)));
+        let known = table.findings.count();
+        let relation = Inquiry { table: &mut table, usage, files, reader, vouched, storage }.answer();
+        if !table.damaged {
+            if table.findings.count() > known {
+                self.disk.save(key, &table.findings);
+            }
+            self.held.insert(key, table);
+            self.held.drain(..self.held.len().saturating_sub(HELD_TABLES));
+        }
+        relation
+    }
+}
+
+/// What to ask the versions of. That is nothing for a table of which nothing could be proven.
+fn version_parts<'a>(listing: &'a Listing, usage: &Usage) -> Vec<Part<'a>> {
+    let Listing { files, reader } = listing;
+    if usage.is_ambiguous || files.len() > footers::READ_ALL || !reader.reads_plainly(&usage.relation) {
+        return Vec::new();
+    }
+    let is_small = files.iter().map(|file| file.bytes).sum::<u64>() <= DIGESTED_WHOLE;
+    files.iter().map(|file| file.end(if is_small { file.bytes } else { footers::TAIL_BYTES })).collect()
 }
 
 /// A digest that is the same in every process.
@@ -114,8 +145,4 @@ fn stable_digest(value: impl Hash) -> u64 {
     let mut hasher = xxhash_rust::xxh3::Xxh3::new();
     value.hash(&mut hasher);
     hasher.finish()
-}
-
-fn replacement(relation: &Arc<Relation>, described: &Described) -> Arc<Relation> {
-    described.iter().find(|(old, _)| Arc::ptr_eq(old, relation)).map_or(relation, |(_, new)| new).clone()
 }

@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools;
 
+use super::agreement::Reader;
 use super::cache::{ColumnFindings, Findings, Size};
 use super::cell::{self, Cell, Cells};
+use super::evaluate::{self, Test};
 use super::footers::Footers;
-use super::sample::{Sample, Sampled, prove_unique};
-use super::storage::{File, Storage, attempt};
+use super::sample::{Sample, Sampled};
+use super::storage::{File, Storage};
 use super::usage::Usage;
-use super::{condition_digest, distinct, evaluate, stable_digest};
+use super::{condition_digest, distinct, stable_digest};
 use crate::plan::relation::{ColumnStatistics, Gathered, Slice};
 use crate::plan::{DataType, Expr, Plan, Relation};
 
@@ -18,27 +20,27 @@ use crate::plan::{DataType, Expr, Plan, Relation};
 const FAIR_SPREAD: f64 = 0.5;
 /// Values that repeat no more than this are counted well even where the sample holds few stretches of the table.
 const FEW_REPEATS: f64 = 64.0;
-/// A join key of up to this many rows is read whole, since only a proven key bounds a join.
-const LARGEST_PROOF: f64 = 16e6;
-/// The same for a key of several columns, which gains less and takes longer.
-const LARGEST_COMPOSITE_PROOF: f64 = 2e6;
 
 /// What is held in memory about one listing of a table's files.
 #[derive(Default)]
 pub(super) struct Table {
     pub findings: Findings,
-    /// Whether there are findings that the disk cache lacks.
-    pub grown: bool,
-    /// Whether a read has failed. It may work next time, so nothing is kept.
+    /// Whether a footer could not be read. It may be next time, so nothing is kept.
     pub damaged: bool,
-    sample: Option<Sample>,
-    sampled: BTreeMap<usize, Option<Sampled>>,
+    pub sample: Option<Sample>,
+    /// None for a column that cannot be sampled.
+    pub sampled: BTreeMap<usize, Option<Sampled>>,
+    /// The columns whose reads have failed in this inquiry.
+    unread: BTreeSet<usize>,
 }
 
 pub(super) struct Inquiry<'a, S> {
     pub table: &'a mut Table,
     pub usage: &'a Usage,
     pub files: &'a [File],
+    pub reader: &'a Reader,
+    /// In how many bytes at the end of each file a change would be noticed. With none, nothing may be proven.
+    pub vouched: Option<u64>,
     pub storage: &'a mut S,
 }
 
@@ -47,17 +49,32 @@ impl Table {
         Self { findings, ..Self::default() }
     }
 
-    fn cells(&self, column: usize) -> Option<&Cells> {
+    pub fn cells(&self, column: usize) -> Option<&Cells> {
         Some(&self.sampled.get(&column)?.as_ref()?.cells)
+    }
+
+    /// The rows of the sample that pass all the tests.
+    pub fn passing(&self, tests: &[Test]) -> Option<Vec<usize>> {
+        tests.iter().try_fold((0..self.sample.as_ref()?.rows()).collect(), |rows, test| {
+            let columns = test.columns.iter().map(|(column, position)| Some((*column, self.cells(*position)?)));
+            evaluate::passing(test.condition, &columns.collect::<Option<Vec<_>>>()?, rows)
+        })
     }
 }
 
-impl<S: Storage> Inquiry<'_, S> {
+impl<'a, S: Storage> Inquiry<'a, S> {
     /// The relation, with its statistics.
     pub fn answer(mut self) -> Relation {
         let usage = self.usage;
         let mut relation = Relation::clone(&usage.relation);
+        self.table.unread.clear();
         let size = if relation.format.eq_ignore_ascii_case("parquet") { self.size() } else { None };
+        let is_new =
+            |position: &usize| !self.is_partition(*position) && !self.table.findings.columns.contains_key(position);
+        let new = usage.columns.iter().copied().filter(is_new).collect_vec();
+        if size.is_some() && !new.is_empty() {
+            self.load(new);
+        }
         for (position, column) in relation.columns.iter_mut().enumerate().take(usage.attributes.len()) {
             if column.partition {
                 column.gathered = Some(self.partition_column(position, size));
@@ -65,39 +82,19 @@ impl<S: Storage> Inquiry<'_, S> {
                 column.gathered = self.column(position).map(|found| found.gathered);
             }
         }
-        let Some(Size { rows, proven, row_groups }) = size else { return relation };
+        let Some(Size { rows, row_groups, .. }) = size else { return relation };
         let filtered = usage.filters.iter().map(|(leaf, conjuncts)| Some((leaf, conjuncts.as_slice())));
         let slices = std::iter::once(None).chain(filtered).filter_map(|filter| self.slice(filter));
         let slices = slices.unique_by(|slice| slice.conditions.clone()).collect();
-        let provable = usage.joined_together.iter().filter(|_| proven && rows <= LARGEST_COMPOSITE_PROOF);
-        let keys = provable.filter(|set| self.is_composite_key(set)).cloned().collect();
-        Relation { rows: Some(rows), rows_proven: proven, row_groups: Some(row_groups), slices, keys, ..relation }
+        Relation { rows: Some(rows), row_groups: Some(row_groups), slices, proven: self.prove(), ..relation }
     }
 
-    fn is_composite_key(&mut self, set: &[usize]) -> bool {
-        let question = stable_digest(set);
-        if !self.table.findings.keys.contains_key(&question) {
-            let is_key = self.prove_composite_key(set) == Some(true);
-            self.table.findings.keys.insert(question, is_key);
-            self.table.grown = true;
-        }
-        self.table.findings.keys[&question]
+    pub fn name(&self, position: usize) -> Option<&'a str> {
+        Some(&self.usage.relation.columns.get(position)?.name)
     }
 
-    /// The whole columns are read only if none is a key alone, and if the sample has no repeat.
-    fn prove_composite_key(&mut self, set: &[usize]) -> Option<bool> {
-        for &position in set {
-            let found = self.column(position)?.gathered;
-            if found.unique || !self.usage.attributes[position].data_type().is_integral() {
-                return None;
-            }
-            self.load(position)?;
-        }
-        let (table, sample) = (&*self.table, self.table.sample.as_ref()?);
-        let columns: Vec<_> = set.iter().map(|position| table.cells(*position)).collect::<Option<_>>()?;
-        let names = set.iter().map(|position| &*self.usage.relation.columns[*position].name).collect_vec();
-        let looks_unique = (0..sample.rows()).map(|row| distinct::key_of(&columns, row)).all_unique();
-        Some(looks_unique && attempt(|| prove_unique(&sample.footers, &names, self.files, self.storage))?)
+    pub fn is_partition(&self, position: usize) -> bool {
+        self.usage.relation.columns.get(position).is_some_and(|column| column.partition)
     }
 
     fn sample(&mut self) -> Option<&Sample> {
@@ -106,38 +103,53 @@ impl<S: Storage> Inquiry<'_, S> {
             self.table.damaged = footers.as_ref().is_none_or(|footers| footers.damaged);
             self.table.sample = footers.map(Sample::plan);
         }
-        self.table.grown = true;
-        self.table.sample.as_ref()
+        // A sample of only some files must not add to what was found when they could all be read.
+        let was_complete = self.table.findings.size.is_some_and(|size| size.exact_rows.is_some());
+        self.table.sample.as_ref().filter(|sample| sample.footers.complete || !was_complete)
     }
 
-    /// Has the sample of a column read, if it can be.
-    fn load(&mut self, position: usize) -> Option<()> {
+    /// Has the samples of some columns read, all at once. It gives nothing if a read has failed.
+    pub fn load(&mut self, positions: impl IntoIterator<Item = usize>) -> Option<()> {
         self.sample()?;
-        let (sample, column) = (self.table.sample.as_ref()?, self.usage.relation.columns.get(position)?);
-        if !self.table.sampled.contains_key(&position) {
-            let sampled = if column.partition {
+        let (sample, mut stored) = (self.table.sample.as_ref()?, Vec::new());
+        let missing: BTreeSet<usize> =
+            positions.into_iter().filter(|at| !self.table.sampled.contains_key(at)).collect();
+        for &position in missing.difference(&self.table.unread) {
+            let name = self.name(position)?;
+            if self.is_partition(position) {
                 let mut cells = Cells::default();
                 sample
                     .blocks
                     .iter()
                     .for_each(|block| cells.repeat(self.partition_value(block.file, position), block.rows));
-                Some(Sampled { cells, ..Sampled::default() })
+                self.table.sampled.insert(position, Some(Sampled { cells, ..Sampled::default() }));
+            } else if sample.can_read(name) {
+                stored.push((position, name));
             } else {
-                let sampled = sample.read(&column.name, self.files, self.storage);
-                let is_plain = sample.footers.row_groups.iter().all(|group| group.chunk(&column.name).is_some());
-                self.table.damaged |= is_plain && sampled.is_none();
-                sampled
-            };
-            self.table.sampled.insert(position, sampled);
+                self.table.sampled.insert(position, None);
+            }
         }
-        self.table.cells(position).map(drop)
+        let (positions, names): (Vec<_>, Vec<_>) = stored.into_iter().unzip();
+        for (position, sampled) in positions.into_iter().zip(sample.read(&names, self.files, self.storage)) {
+            match sampled {
+                Some(_) => drop(self.table.sampled.insert(position, sampled)),
+                None => drop(self.table.unread.insert(position)),
+            }
+        }
+        missing.is_disjoint(&self.table.unread).then_some(())
     }
 
-    fn size(&mut self) -> Option<Size> {
+    pub fn size(&mut self) -> Option<Size> {
         if self.table.findings.size.is_none() {
-            let footers = &self.sample()?.footers;
-            let row_groups = footers.scaled(footers.row_groups.len() as f64);
-            self.table.findings.size = Some(Size { rows: footers.rows(), proven: footers.complete, row_groups });
+            let sample = self.sample()?;
+            let footers = &sample.footers;
+            self.table.findings.size = Some(Size {
+                rows: footers.rows(),
+                row_groups: footers.scaled(footers.row_groups.len() as f64),
+                exact_rows: footers.exact_rows(),
+                longest_footer: footers.longest,
+                is_read_whole: sample.is_whole_table(),
+            });
         }
         self.table.findings.size
     }
@@ -148,7 +160,6 @@ impl<S: Storage> Inquiry<'_, S> {
         Cell::partition(text, self.usage.attributes[position].data_type())
     }
 
-    /// Nothing here is proven, since the query's own filter has chosen the files.
     fn partition_column(&self, position: usize, size: Option<Size>) -> Gathered {
         let (mut cells, mut null_bytes, mut bytes) = (Cells::default(), 0.0, 0.0);
         for (index, file) in self.files.iter().enumerate() {
@@ -167,32 +178,21 @@ impl<S: Storage> Inquiry<'_, S> {
     }
 
     fn column(&mut self, position: usize) -> Option<ColumnFindings> {
-        let column = self.usage.relation.columns.get(position)?;
-        if column.partition {
+        if self.is_partition(position) {
             return Some(ColumnFindings { testable: true, ..ColumnFindings::default() });
         }
-        if !self.table.findings.columns.contains_key(&position) {
-            self.load(position);
-            let sample = self.table.sample.as_ref()?;
-            let gathered = sample.footers.column(&column.name);
-            let found = match self.table.sampled.get(&position)? {
-                Some(sampled) if sample.rows() > 0 => {
-                    with_sample(gathered, sample, sampled, self.usage.attributes.get(position)?)
-                }
-                _ => ColumnFindings { gathered, ..ColumnFindings::default() },
-            };
-            self.table.findings.columns.insert(position, found);
+        if let Some(found) = self.table.findings.columns.get(&position) {
+            return Some(*found);
         }
-        let mut found = *self.table.findings.columns.get(&position)?;
-        if found.maybe_unique && self.usage.join_keys.contains(&position) {
-            self.sample()?;
-            let footers = &self.table.sample.as_ref()?.footers;
-            if attempt(|| prove_unique(footers, &[&column.name], self.files, self.storage)) == Some(true) {
-                (found.gathered.unique, found.gathered.values.distinct) = (true, Some(footers.rows()));
+        let (name, is_loaded) = (self.name(position)?, self.load([position]).is_some());
+        let gathered = self.sample()?.footers.column(name);
+        let found = match self.table.sample.as_ref().zip(self.table.sampled.get(&position)) {
+            Some((sample, Some(sampled))) if sample.rows() > 0 => {
+                with_sample(gathered, sample, sampled, self.usage.attributes.get(position)?)
             }
-            found.maybe_unique = false;
-            self.table.findings.columns.insert(position, found);
-        }
+            _ => ColumnFindings { gathered, ..ColumnFindings::default() },
+        };
+        self.table.findings.columns.extend(is_loaded.then_some((position, found)));
         Some(found)
     }
 
@@ -201,20 +201,10 @@ impl<S: Storage> Inquiry<'_, S> {
         let usage = self.usage;
         let mut conditions = Vec::new();
         if let Some((leaf, conjuncts)) = filter {
-            let position = |column: &Expr| leaf.output().iter().position(|own| own.id() == column.id());
             // Footers count nulls exactly.
-            for conjunct in conjuncts.iter().filter(|conjunct| conjunct.class() != "IsNotNull") {
-                let read = conjunct
-                    .attributes()
-                    .unique_by(|column| column.id())
-                    .map(|column| Some((column, position(column)?)));
-                let Some(read) = read.collect::<Option<Vec<_>>>().filter(|_| evaluate::can_try(conjunct)) else {
-                    continue;
-                };
-                if read.iter().all(|(_, position)| self.column(*position).is_some_and(|found| found.testable)) {
-                    conditions.push((conjunct, read));
-                }
-            }
+            let tried = conjuncts.iter().filter(|conjunct| conjunct.class() != "IsNotNull");
+            conditions.extend(tried.filter_map(|conjunct| Test::of(conjunct, leaf)));
+            conditions.retain(|test| test.positions().all(|at| self.column(at).is_some_and(|found| found.testable)));
         }
         let alone = usage.key_sets.iter().flatten().filter(|_| filter.is_some()).map(|column| vec![*column]);
         let mut sets = alone.chain(usage.key_sets.iter().filter(|set| set.len() > 1).cloned()).unique().collect_vec();
@@ -225,17 +215,12 @@ impl<S: Storage> Inquiry<'_, S> {
         if conditions.is_empty() && (filter.is_some() || sets.is_empty()) {
             return None;
         }
-        let digests = conditions.iter().map(|(conjunct, _)| condition_digest(conjunct)).collect_vec();
+        let digests = conditions.iter().map(|test| condition_digest(test.condition)).collect_vec();
         let question = stable_digest((&digests, &sets, &usage.join_keys));
         if !self.table.findings.slices.contains_key(&question) {
-            let read = conditions.iter().flat_map(|(_, read)| read).map(|(_, position)| position);
-            read.chain(sets.iter().flatten()).for_each(|position| _ = self.load(*position));
+            self.load(conditions.iter().flat_map(Test::positions).chain(sets.iter().flatten().copied()))?;
             let (table, sample) = (&*self.table, self.table.sample.as_ref()?);
-            let mut rows = (0..sample.rows()).collect_vec();
-            for (conjunct, read) in &conditions {
-                let columns = read.iter().map(|(column, position)| Some((*column, table.cells(*position)?)));
-                rows = evaluate::passing(conjunct, &columns.collect::<Option<Vec<_>>>()?, rows)?;
-            }
+            let rows = table.passing(&conditions)?;
             let count = |set: &Vec<usize>| {
                 let columns: Vec<_> = set.iter().map(|column| table.cells(*column)).collect::<Option<_>>()?;
                 let count = distinct::scaled(&columns, &rows, sample.fraction());
@@ -250,9 +235,9 @@ impl<S: Storage> Inquiry<'_, S> {
                 conditions: digests,
                 sampled: sample.rows() as f64,
                 passed: rows.len() as f64,
-                exact: sample.is_whole_table() && conditions.iter().all(|(conjunct, _)| evaluate::is_exact(conjunct)),
                 distinct: sets.iter().filter_map(count).collect(),
                 ranges: usage.join_keys.iter().filter_map(range).collect(),
+                ..Slice::default()
             };
             self.table.findings.slices.insert(question, slice);
         }
@@ -274,19 +259,10 @@ fn with_sample(footers: Gathered, sample: &Sample, sampled: &Sampled, attribute:
     let missed = if whole { 0.0 } else { distinct::by_layout(sample, sampled, whole_range, ascending) };
     let most = whole_range.map_or(f64::MAX, |(low, high)| high - low + 1.0).min(table_rows - nulls);
     let distinct = seen.max(missed).min(most);
-    let width = (!data_type.is_mutable()).then(|| (cells.text_bytes as f64 / present.max(1.0)).ceil());
-    let gathered = Gathered {
-        values: ColumnStatistics { distinct: Some(distinct), nulls: Some(nulls), range, width },
-        proven: footers.proven && range == footers.values.range,
-        unique: whole
-            && (is_whole_number || *data_type == DataType::String)
-            && nulls == 0.0
-            && cells.values.len() as f64 == table_rows,
-        ascending,
-        ..footers
-    };
+    let bytes: u64 = sampled.observed.iter().map(|seen| seen.bytes).sum();
+    let width = (!data_type.is_mutable()).then(|| (bytes as f64 / present.max(1.0)).ceil());
+    let values = ColumnStatistics { distinct: Some(distinct), nulls: Some(nulls), range, width };
+    let gathered = Gathered { values, ascending, ..footers };
     let is_mixed = !ascending && footers.spread.is_none_or(|spread| spread >= FAIR_SPREAD);
-    let provable = !whole && sample.footers.complete && table_rows <= LARGEST_PROOF && data_type.is_integral();
-    let maybe_unique = provable && nulls == 0.0 && cells.values.len() == sample.rows() && most >= table_rows;
-    ColumnFindings { gathered, countable: 2.0 * seen >= distinct, testable: whole || is_mixed, maybe_unique }
+    ColumnFindings { gathered, countable: 2.0 * seen >= distinct, testable: whole || is_mixed }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use crate::plan::expr::Flags;
@@ -21,6 +21,8 @@ pub(super) struct Usage {
     pub key_sets: BTreeSet<Vec<usize>>,
     /// Each filter directly over the table: the leaf's attributes there, and the conjuncts.
     pub filters: Vec<(Plan, Vec<Expr>)>,
+    /// Whether an equal leaf lists other files. What is known of a plan is shared with every plan that equals it.
+    pub is_ambiguous: bool,
 }
 
 /// A table's position among the usages, and a column's position in it.
@@ -31,7 +33,7 @@ struct Survey {
     usages: Vec<Usage>,
     /// The table columns that each column is, or is a function of.
     origins: HashMap<ExprId, Vec<Origin>>,
-    visited: HashSet<u64>,
+    visited: HashMap<u64, Plan>,
 }
 
 pub(super) fn survey(plan: &Plan) -> Vec<Usage> {
@@ -48,9 +50,15 @@ pub(super) fn survey(plan: &Plan) -> Vec<Usage> {
 
 impl Survey {
     fn visit(&mut self, plan: &Plan) {
-        if !self.visited.insert(plan.key()) {
+        if let Some(twin) = self.visited.get(&plan.key()) {
+            let relations = twin.relation().zip(plan.relation()).filter(|(one, other)| !Arc::ptr_eq(one, other));
+            for relation in relations.map(|(one, other)| [one.clone(), other.clone()]).into_iter().flatten() {
+                let table = self.table(&relation, plan);
+                self.usages[table].is_ambiguous = true;
+            }
             return;
         }
+        self.visited.insert(plan.key(), plan.clone());
         plan.children().iter().for_each(|child| self.visit(child));
         for subquery in plan.subqueries() {
             self.visit(&subquery.plan);
@@ -115,6 +123,7 @@ impl Survey {
                 joined_together: BTreeSet::new(),
                 key_sets: BTreeSet::new(),
                 filters: Vec::new(),
+                is_ambiguous: false,
             });
             self.usages.len() - 1
         })

@@ -8,7 +8,8 @@ use itertools::Itertools;
 
 use super::{DEFAULT_DATABASE, Table, schema};
 use crate::catalog::functions::Constant;
-use crate::catalog::statistics::File;
+use crate::catalog::statistics::{File, Listing, Reader};
+use crate::plan::proven::Proven;
 use crate::plan::relation::{Column, DataFile, Listed};
 use crate::plan::{DataType, Expr, Name, Relation};
 use crate::source::Problem;
@@ -201,7 +202,7 @@ pub(super) fn open(table: &Table) -> Result<Opened, Problem> {
         size: table.size.or(listed_size).unwrap_or(Relation::UNKNOWN_SIZE),
         catalog_rows: table.rows,
         rows: table.rows,
-        rows_proven: table.rows.is_some(),
+        proven: table.rows.map(|rows| Proven { rows: rows.ceil() as u64, ..Proven::default() }),
         columns: columns.iter().enumerate().map(column).collect(),
         buckets: table.buckets.clone(),
         splittable: !entries.iter().flatten().any(|entry| entry.path.extension().is_some_and(|end| end == "gz")),
@@ -229,10 +230,11 @@ fn describe_format(table: &Table, name: &str, index: &str, relation: &mut Relati
 }
 
 /// The files that were listed for a relation, for statistics to be gathered from.
-pub fn files_of(relation: &Relation) -> Vec<File> {
+pub fn listing_of(relation: &Relation, case_sensitive: bool) -> Listing {
     let file = |listed: &Arc<Listed>| {
         let partition = listed.partition.iter().map(|value| value.literal_text().map(str::to_owned)).collect();
         File { path: listed.path.clone(), bytes: listed.bytes, modified: listed.modified, partition }
     };
-    relation.files.iter().filter_map(|data| data.listed.as_ref()).map(file).collect()
+    let files = relation.files.iter().filter_map(|data| data.listed.as_ref()).map(file).collect();
+    Listing { files, reader: Reader { case_sensitive, ..Reader::default() } }
 }

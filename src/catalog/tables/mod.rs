@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
-pub use self::listing::{Length, Opened, files_of};
+pub use self::listing::{Length, Opened, listing_of};
 use crate::plan::file::ron_options;
 use crate::plan::relation::Buckets;
 use crate::plan::{DataType, Name, Relation};
@@ -110,11 +110,12 @@ impl Catalog {
     }
 
     fn from_ron(source: &Source) -> Result<Self, Problem> {
-        let catalog: Self = crate::plan::file::parse_versioned(source, "catalog", FORMAT_VERSION)?;
+        let mut catalog: Self = crate::plan::file::parse_versioned(source, "catalog", FORMAT_VERSION)?;
         for table in &catalog.tables {
             let place = source.text.find(&format!("\"{}\"", table.name)).unwrap_or_default();
             table.check().map_err(|message| Problem::at(&source.span(place..place), message))?;
         }
+        catalog.tables.iter_mut().filter_map(|table| table.captured.as_mut()).for_each(Relation::migrate);
         Ok(catalog)
     }
 

@@ -32,7 +32,7 @@ impl Verify {
         let rules = self.rules.files()?.without_optimizer().load()?.into();
         let queries = read_queries(&self.queries, &self.session)?;
         let mut session = self.session.start(&self.conf, true)?;
-        let planner = Planner { rules, selection: Selection::Pick(self.pick), reply: Reply::Replay };
+        let planner = Planner::new(rules, Selection::Pick(self.pick), Reply::Replay);
         let contenders = [Contender::spark(), Contender::new("the rules", Some(planner))];
         let mut agreeing = 0;
         for (name, query) in &queries {

@@ -146,7 +146,9 @@ impl Checker<'_> {
             self.bind(&field.name, field.ty.clone());
         }
         let body = self.term_of(function.body, &function.returns);
-        Function { span: function.name.clone(), frame: self.frame, body }
+        let parameters = function.parameters.iter().map(|field| &field.ty).format(", ");
+        let signature = format!("({parameters}): {}", function.returns);
+        Function { span: function.name.clone(), signature, frame: self.frame, body }
     }
 
     fn named_pattern(&mut self, pattern: &declarations::NamedPattern) -> NamedPattern {

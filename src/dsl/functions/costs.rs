@@ -4,10 +4,14 @@ use itertools::Itertools;
 
 use super::functions;
 use crate::dsl::join_order;
-use crate::estimate::proofs;
 use crate::plan::expr::{Flags, Kind, Role, Subquery};
 use crate::plan::properties::{Distribution, Partitioning};
 use crate::plan::{Builder, Expr, Origin, Plan};
+
+/// The functions that take next to no time, though they can raise an error.
+const QUICK: &str = "Abs Add Average BRound Cast Ceil CheckOverflow DateAdd DateSub Divide ElementAt Exp Floor \
+    GetArrayItem IntegralDivide Log MakeDecimal Multiply Pmod Pow Remainder Round Sqrt Subtract Sum UnaryMinus \
+    UnixDate UnixMillis";
 
 functions!(
     /// The rows that a logical or physical plan is expected to put out.
@@ -54,7 +58,8 @@ functions!(
         let filters = scan.exprs("partition_filters").iter().chain(scan.exprs("data_filters"));
         let with_constants = filters.filter_map(|filter| {
             let (column, _, constant) = filter.as_comparison()?;
-            let spread = proofs::gathered(table, column)?.spread?;
+            let position = table.output().iter().position(|own| own.id() == column.id())?;
+            let spread = table.relation()?.columns.get(position)?.gathered?.spread?;
             constant.as_literal().map(|_| ((column.id(), spread.to_bits()), filter.clone()))
         });
         let shares = with_constants.into_group_map().into_iter().filter_map(|((_, spread), filters)| {
@@ -124,6 +129,23 @@ functions!(
     fn operations(_: &Context, expressions: &[Expr]) -> f64 {
         let calls = expressions.iter().flat_map(Expr::walk).filter(|part| matches!(part.kind(), Kind::Call(_)));
         calls.filter(|call| !matches!(call.class(), "And" | "Or" | "Not" | "IsNull" | "IsNotNull")).count() as f64
+    }
+
+    /// The calls in some expressions that may take long: all but arithmetic, and those that can never raise an error.
+    fn costly_calls(_: &Context, expressions: &[Expr]) -> f64 {
+        let parts = expressions.iter().filter(|expr| expr.has(Flags::MAY_THROW)).flat_map(Expr::walk);
+        let risky = parts.filter_map(Expr::function).filter(|function| function.flags.contains(Flags::MAY_THROW));
+        risky.filter(|function| !QUICK.split_whitespace().any(|quick| function.name == quick)).count() as f64
+    }
+
+    /// The expressions in a node's own fields.
+    fn own_expressions(_: &Context, node: &Plan) -> Vec<Expr> {
+        node.expressions().into_iter().cloned().collect()
+    }
+
+    /// The physical joins of `first`'s plan that have an input which starts with the same table as `plan`.
+    fn first_joins_of(cx: &Context, plan: &Plan) -> Vec<Plan> {
+        cx.first_joins.borrow().get(&plan.first_leaf().key()).cloned().unwrap_or_default()
     }
 
     /// Whether all of a node's own expressions are deterministic.

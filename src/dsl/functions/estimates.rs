@@ -2,17 +2,12 @@
 
 use super::functions;
 use crate::catalog::splits;
-use crate::plan::{AttributeSet, Expr, Plan, Relation};
+use crate::plan::{Expr, Plan, Relation};
 
 functions!(
     /// The rows that a logical plan is expected to have. Dynamic pruning and Bloom filters do not lower it.
     fn estimated_rows(cx: &Context, plan: &Plan) -> f64 {
         cx.estimator.estimate(plan).rows
-    }
-
-    /// The most rows that a logical plan can have, by proof and never by a sample.
-    fn row_bound(cx: &Context, plan: &Plan) -> Option<f64> {
-        cx.estimator.estimate(plan).max_rows
     }
 
     /// The bytes of an average row of a logical plan.
@@ -30,19 +25,9 @@ functions!(
         cx.estimator.groups(plan, keys)
     }
 
-    /// Whether it is proven that no two rows of a logical plan agree on all of `columns`.
-    fn proven_unique(cx: &Context, plan: &Plan, columns: &[Expr]) -> bool {
-        cx.estimator.estimate(plan).is_unique_on(&AttributeSet::of(columns))
-    }
-
     /// The fraction of a logical plan's rows that pass a condition, dynamic pruning and Bloom filters included.
     fn selectivity(cx: &Context, plan: &Plan, condition: &Expr) -> f64 {
         cx.estimator.selectivity(plan, condition)
-    }
-
-    /// The least and the greatest value that an expression can take over a logical plan's rows, by proof.
-    fn value_bounds(cx: &Context, plan: &Plan, expr: &Expr) -> Option<(f64, f64)> {
-        cx.estimator.proven_range(plan, expr)
     }
 
     /// The tasks of a scan that ignores the table's buckets.

@@ -3,15 +3,38 @@
 use std::sync::Arc;
 
 use super::functions;
-use crate::dsl::Context;
-use crate::estimate::proofs;
-use crate::plan::expr::{Flags, Kind};
-use crate::plan::{Expr, Plan};
+use crate::plan::expr::Flags;
+use crate::plan::{AttributeSet, Expr, JoinType, Plan, Relation};
+use crate::proof::table;
 
 functions!(
+    /// The most rows that a logical plan can have.
+    fn row_bound(cx: &Context, plan: &Plan) -> Option<f64> {
+        cx.proof(plan).most_rows().map(|rows| rows as f64)
+    }
+
+    /// The most bytes that the values of `columns` can take, over all the rows of a logical plan.
+    fn byte_bound(cx: &Context, plan: &Plan, columns: &[Expr]) -> Option<f64> {
+        cx.proof(plan).most_bytes(columns).map(|bytes| bytes as f64)
+    }
+
+    /// Whether no two rows of a logical plan can agree on all of `columns`.
+    fn proven_unique(cx: &Context, plan: &Plan, columns: &[Expr]) -> bool {
+        cx.proof(plan).is_unique_on(&AttributeSet::of(columns))
+    }
+
+    /// Whole numbers between which an expression lies, over a logical plan's rows. They are exact up to 2^53.
+    fn value_bounds(cx: &Context, plan: &Plan, expr: &Expr) -> Option<(f64, f64)> {
+        cx.proof(plan).bounds(expr)?.as_floats()
+    }
+
     /// Whether some row of `inputs` could make an expression raise an error. Arithmetic within proven bounds cannot.
     fn can_raise(cx: &Context, inputs: Vec<&Plan>, expr: &Expr) -> bool {
-        raises(cx, &inputs, expr)
+        expr.has(Flags::MAY_THROW) && {
+            let proofs = inputs.into_iter().map(|input| cx.proof(input));
+            let pairs = proofs.reduce(|left, right| left.join(&right, JoinType::Cross, &[]).into());
+            pairs.is_none_or(|proof| proof.can_raise(expr))
+        }
     }
 
     /// Whether some row could make one of a node's own expressions raise an error.
@@ -22,12 +45,27 @@ functions!(
 
     /// Whether a leaf's files hold no null in a column.
     fn holds_no_null(_: &Context, leaf: &Plan, column: &Expr) -> bool {
-        proofs::holds_no_null(leaf, column)
+        table::holds_no_null(leaf, column)
     }
 
     /// Whether every row of a leaf was tested, and none passed all the conditions.
     fn none_pass(_: &Context, leaf: &Plan, conditions: &[Expr]) -> bool {
-        proofs::none_pass(leaf, conditions)
+        table::none_pass(leaf, conditions)
+    }
+
+    /// Exactly how many of a leaf's rows pass all the conditions, if every row was tested against them.
+    fn rows_passing(_: &Context, leaf: &Plan, conditions: &[Expr]) -> Option<f64> {
+        table::rows_passing(leaf, conditions).map(|rows| rows as f64)
+    }
+
+    /// Whether Spark reads a leaf's column just as it was written, and its footers can be believed.
+    fn is_faithful(_: &Context, leaf: &Plan, column: &Expr) -> bool {
+        table::is_faithful(leaf, column)
+    }
+
+    /// Whether a table has metadata columns, skips bad files, or has a format that is not Spark's own.
+    fn is_irregular(_: &Context, relation: &Relation) -> bool {
+        relation.irregular
     }
 
     /// Whether two plans' scans list the same files, so that what is proven of one holds for the other.
@@ -38,24 +76,6 @@ functions!(
 
     /// The range of which each whole number occurs just once in `key`, among a leaf's rows that pass `filters`.
     fn run_of_keys(_: &Context, leaf: &Plan, filters: &[Expr], key: &Expr) -> Option<(f64, f64)> {
-        proofs::run_of_keys(leaf, filters, key)
+        table::run_of_keys(leaf, filters, key)?.as_floats()
     }
 );
-
-/// The functions whose only error is an overflow.
-const ARITHMETIC: [&str; 9] =
-    ["Add", "Subtract", "Multiply", "UnaryMinus", "Cast", "MakeDecimal", "DateAdd", "DateSub", "Sum"];
-
-fn raises(cx: &Context, inputs: &[&Plan], expr: &Expr) -> bool {
-    let (call, filter) = match (expr.kind(), expr.args()) {
-        _ if !expr.has(Flags::MAY_THROW) => return false,
-        (Kind::Aggregate { .. }, [call, filter @ ..]) => (call, filter),
-        _ => (expr, &[][..]),
-    };
-    let is_bounded = || {
-        ARITHMETIC.contains(&call.class())
-            && inputs.iter().any(|input| cx.estimator.proven_range(input, expr).is_some())
-    };
-    call.function().is_some_and(|function| function.flags.contains(Flags::MAY_THROW)) && !is_bounded()
-        || call.args().iter().chain(filter).any(|part| raises(cx, inputs, part))
-}

@@ -44,7 +44,10 @@ functions!(
 
     /// Whether equal values always have equal bytes: no floats, no collations and nothing nested.
     fn is_plain(_: &Context, data_type: &DataType) -> bool {
-        data_type.is_binary_stable() && !data_type.is_floating() && data_type.parts().next().is_none()
+        use DataType::*;
+        data_type.is_integral()
+            || matches!(data_type, Boolean | Decimal(..) | String | Binary | Date | Timestamp | TimestampNtz)
+            || matches!(data_type, Null | YearMonthInterval(_) | DayTimeInterval(_))
     }
 
     /// Whether a type is `tinyint`, `smallint`, `int` or `bigint`.

@@ -57,9 +57,7 @@ pub fn orders(cx: &Context, top: &Plan, most: usize) -> Vec<Plan> {
 /// The order in which a pin joins the region's inputs, whatever it costs.
 fn pinned_order(cx: &Context, region: &Region) -> Option<Plan> {
     let inputs_among = |leaves: &HashSet<u64>| {
-        let is_among = |input: &Plan| {
-            input.walk().find(|node| node.children().is_empty()).is_some_and(|leaf| leaves.contains(&leaf.key()))
-        };
+        let is_among = |input: &Plan| leaves.contains(&input.first_leaf().key());
         region.inputs.iter().positions(|input| is_among(&input.plan)).fold(0, |set: Set, input| set | 1 << input)
     };
     let sets =

@@ -6,8 +6,8 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::{Set, members, only, within};
-use crate::dsl::Context;
-use crate::estimate::KeyPair;
+use crate::dsl::{Context, Hook};
+use crate::plan::fields::KeyPair;
 use crate::plan::{Expr, ExprId, Exprs, JoinType, Plan};
 
 pub struct Region {
@@ -85,7 +85,7 @@ impl<'a> Flattened<'a> {
 
     fn holds_a_join(&self, plan: &Plan) -> bool {
         let passable =
-            |node: &Plan| !self.cx.is_sealed(node) && self.cx.call("movable", [node.clone().into()]).is_true();
+            |node: &Plan| !self.cx.is_sealed(node) && self.cx.call(Hook::Movable, [node.clone().into()]).is_true();
         let reaches_a_join = std::iter::successors(Some(plan), |node| node.child()).any(|node| node.is("Join"));
         reaches_a_join && passable(plan) && plan.child().is_none_or(|child| self.holds_a_join(child))
     }

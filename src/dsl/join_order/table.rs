@@ -7,9 +7,11 @@ use itertools::Itertools;
 
 use super::region::Region;
 use super::{Set, members, only, within};
-use crate::dsl::Context;
-use crate::estimate::{Estimate, KeyPair};
+use crate::dsl::{Context, Hook};
+use crate::estimate::Estimate;
+use crate::plan::fields::KeyPair;
 use crate::plan::{Expr, JoinType, Value};
+use crate::proof::Proof;
 
 #[derive(Clone, Copy)]
 pub struct Way {
@@ -21,6 +23,7 @@ pub struct Way {
 
 struct Joined {
     estimate: Arc<Estimate>,
+    proof: Arc<Proof>,
     /// The rule language's `JoinInput`.
     summary: Value,
     /// Best first. A single input has none.
@@ -39,9 +42,9 @@ impl<'a> Table<'a> {
     pub fn new(cx: &'a Context, region: &'a Region, keep: usize) -> Self {
         let mut table = Self { cx, region, keep: keep.max(1), sets: HashMap::default() };
         for (position, input) in region.inputs.iter().enumerate() {
-            let estimate = cx.estimator.estimate(&input.plan);
-            let summary = cx.call("join_input", [input.plan.clone().into()]);
-            table.sets.insert(1 << position, Joined { estimate, summary, ways: Vec::new() });
+            let (estimate, proof) = (cx.estimator.estimate(&input.plan), cx.proof(&input.plan));
+            let summary = cx.call(Hook::JoinInput, [input.plan.clone().into()]);
+            table.sets.insert(1 << position, Joined { estimate, proof, summary, ways: Vec::new() });
         }
         table
     }
@@ -139,7 +142,7 @@ impl<'a> Table<'a> {
             self.sets.insert(left | right, joined);
         }
         let summaries = [left, right, left | right].map(|set| self.sets[&set].summary.clone());
-        let own = self.cx.call("rough_join_cost", summaries.into_iter().chain([join_type.into(), keyed.into()]));
+        let own = self.cx.call(Hook::RoughJoinCost, summaries.into_iter().chain([join_type.into(), keyed.into()]));
         Some(Way { left, right, cost: own.as_number()? + self.cost(left) + self.cost(right) })
     }
 
@@ -154,16 +157,20 @@ impl<'a> Table<'a> {
             .into_iter()
             .map(|conjunct| region.key_pair(&conjunct, left, right).ok_or(conjunct))
             .partition_result();
-        let mut estimate =
-            estimator.join(&self.sets[&left].estimate, &self.sets[&right].estimate, join_type, &keys, &residual);
+        let (left, right) = (&self.sets[&left], &self.sets[&right]);
+        let mut proof = left.proof.join(&right.proof, join_type, &keys);
+        let mut estimate = estimator.join(&left.estimate, &right.estimate, join_type, &keys, &residual).within(&proof);
         if !tests.is_empty() {
-            estimate = estimator.filter(&estimate, &tests);
+            proof = proof.filter(&tests);
+            estimate = estimator.filter(&estimate, &tests).within(&proof);
         }
-        let columns = members(set).flat_map(|input| region.inputs[input].plan.columns().iter());
-        let carried =
-            columns.filter(|column| region.is_pending(*column, set)).filter_map(|column| estimate.column(column));
-        let width: f64 = carried.map(|values| values.width).sum();
-        let summary = self.cx.call("joined_input", [estimate.rows.into(), width.into(), estimate.max_rows.into()]);
-        Joined { estimate: estimate.into(), summary, ways: Vec::new() }
+        let columns = members(set).flat_map(|input| region.inputs[input].plan.output().iter());
+        let carried = columns.filter(|column| column.id().is_some_and(|id| region.is_pending(id, set))).collect_vec();
+        let width: f64 =
+            carried.iter().filter_map(|column| estimate.column(column.id()?)).map(|values| values.width).sum();
+        let [most_rows, most_bytes] =
+            [proof.most_rows(), proof.most_bytes(carried)].map(|most| most.map(|most| most as f64).into());
+        let summary = self.cx.call(Hook::JoinedInput, [estimate.rows.into(), width.into(), most_rows, most_bytes]);
+        Joined { estimate: estimate.into(), proof: proof.into(), summary, ways: Vec::new() }
     }
 }

@@ -10,8 +10,8 @@ use std::rc::Rc;
 use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive};
 use foldhash::HashMap;
 
-use super::fields::{listed_rows, only_moves_rows, samples_with_replacement};
 use crate::catalog::Settings;
+use crate::plan::fields::{listed_rows, only_moves_rows, samples_with_replacement};
 use crate::plan::relation::ColumnStatistics;
 use crate::plan::{DataType, Expr, ExprId, JoinType, PerPlan, Plan};
 

@@ -1,7 +1,7 @@
 //! Each operator's statistics: from sizes alone, and from counts where CBO has them.
 
 use super::{Columns, SparkStatistics, Statistics, ceil_product, filter, has_counts, only_nulls};
-use crate::estimate::fields::{listed_rows, only_moves_rows, range_ends, sampled_fraction};
+use crate::plan::fields::{listed_rows, only_moves_rows, range_ends, sampled_fraction};
 use crate::plan::relation::ColumnStatistics;
 use crate::plan::{Expr, JoinType, Plan};
 

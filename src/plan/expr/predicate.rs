@@ -23,6 +23,16 @@ impl Expr {
         self.operands_of("Or")
     }
 
+    /// The arguments among which a conditional chooses.
+    pub fn outcomes(&self) -> Option<Vec<&Expr>> {
+        match (self.class(), self.args()) {
+            ("If", [_, then, otherwise]) => Some(vec![then, otherwise]),
+            ("CaseWhen", branches) => Some(branches.chunks(2).filter_map(<[Expr]>::last).collect()),
+            ("Coalesce" | "Least" | "Greatest", args) => Some(args.iter().collect()),
+            _ => None,
+        }
+    }
+
     /// The left-deep conjunction of the conditions, if there are any.
     pub fn all(conditions: impl IntoIterator<Item = Expr>) -> Option<Expr> {
         conditions.into_iter().reduce(|left, right| left.and(&right))

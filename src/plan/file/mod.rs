@@ -98,12 +98,14 @@ impl PlanFile {
         if source.text.trim().is_empty() {
             return Err(Problem::new(format!("{} is empty", source.name)).help("capture the query again"));
         }
-        parse_versioned(source, "plan file", FORMAT_VERSION).map_err(|problem| {
+        let mut file: Self = parse_versioned(source, "plan file", FORMAT_VERSION).map_err(|problem| {
             match problem.span().is_some_and(|place| !source.text[place.range.start..].contains('\n')) {
                 true => problem.help("it may have been cut short; capture the query again"),
                 false => problem,
             }
-        })
+        })?;
+        file.relations.iter_mut().for_each(|relation| Arc::make_mut(relation).migrate());
+        Ok(file)
     }
 
     pub fn to_ron(&self) -> Result<String, Problem> {

@@ -15,7 +15,7 @@ use outline::Outliner;
 use replay::Replay;
 
 use super::first::{First, Rules};
-use super::{Chosen, Moment, Planned, Search, seal};
+use super::{Chosen, Moment, Planned, Search};
 use crate::dsl::format::format;
 use crate::dsl::syntax::{Outline, Pin};
 use crate::plan::{Plan, fingerprint};
@@ -35,7 +35,7 @@ impl<'c> Search<'c> {
         Some(self.pinned.get_or_init(|| {
             // A search of its own, so that what ignores the limits is never offered to `cheapest`.
             let ordered = self.cx.ordered.take();
-            let replayed = Search::new(self.cx, &self.root).replay(pin);
+            let replayed = Search::new(self.cx, &self.root).demanding(self.demands.clone()).replay(pin);
             self.cx.ordered.replace(ordered);
             replayed.map_err(|problem| {
                 let place = problem.span().unwrap_or(&pin.name);
@@ -55,8 +55,8 @@ impl<'c> Search<'c> {
     }
 
     fn replay(&self, pin: &Pin) -> Result<Planned<'c>, Problem> {
-        let seals = self.first(Rules::InForce, Moment::Running).map(|first| seal::seals(self.cx, &first));
-        let (seals, first) = (seals.unwrap_or_default(), First::new(self.cx, Rules::InForce));
+        let seals = self.seals(self.first(Rules::InForce, Moment::Running).as_ref())?;
+        let first = First::new(self.cx, Rules::InForce);
         let choose = |query: &Plan, outline: Option<&Outline>| -> Chosen<'c> {
             let answer = self.answer(query, Rules::InForce)?;
             match outline {

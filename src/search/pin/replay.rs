@@ -12,6 +12,7 @@ use crate::dsl::{Ask, Context};
 use crate::memo::{Candidate, ClassId, Memo};
 use crate::plan::Plan;
 use crate::search::explore::Explorer;
+use crate::search::implement::Wanted;
 use crate::search::seal::Seals;
 use crate::search::{Choice, Chosen, implement};
 use crate::source::Problem;
@@ -38,7 +39,7 @@ impl<'s, 'c> Replay<'s, 'c> {
     pub fn run(mut self, answer: &Plan, outline: &Outline) -> Chosen<'c> {
         let steps = outline.walk();
         self.cx.pinned_joins.replace(steps.iter().map(|step| self.leaves_under(step)).collect());
-        let named = steps.iter().flat_map(|step| &step.rewrites).map(|rewrite| rewrite.text()).collect_vec();
+        let named = steps.iter().flat_map(|step| &step.rewrites).map(|rewrite| rewrite.text().into()).collect_vec();
         let explored = Explorer::new(self.cx, self.memo).without_limits_on(&named).explore(answer);
         self.cx.pinned_joins.take();
         explored?;
@@ -100,7 +101,7 @@ impl<'s, 'c> Replay<'s, 'c> {
     fn candidates(&mut self, class: ClassId) -> Vec<Rc<Candidate<'c>>> {
         let members = self.memo.borrow().members(class);
         let ask =
-            |ask| implement::candidates(self.cx, self.memo, self.seals, &members, ask, implement::LongShots::Keep);
+            |ask| implement::candidates(self.cx, self.memo, self.seals, &members, Wanted { ask, ..Wanted::USUAL });
         let all =
             || [Ask::Permitted, Ask::Valid].into_iter().flat_map(ask).unique_by(|found| found.fragment.key()).collect();
         self.candidates.entry(class).or_insert_with(all).clone()

@@ -41,8 +41,7 @@ pub fn calibrate(
     rounds: usize,
 ) -> Result<Calibration, Problems> {
     let environment = Environment::new(rules.check()?);
-    let planner =
-        Planner { rules: environment.rules.clone(), selection: Selection::Pick(Pick::Cheapest), reply: Reply::Replay };
+    let planner = Planner::new(environment.rules.clone(), Selection::Pick(Pick::Cheapest), Reply::Replay);
     let meters: Vec<Arc<RuleSet>> = rules.prices.keys().map(|name| only_pricing(rules, name)).try_collect()?;
     let mut observations = Vec::new();
     for script in ProgressBar::new(queries.len() as u64).wrap_iter(queries.iter()) {

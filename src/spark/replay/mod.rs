@@ -9,6 +9,7 @@
 //! | `Chosen` | A join or an aggregate, and the physical operators to build for it. |
 //! | `Planned` | Physical operators that stand for no logical node that Spark could plan so. |
 //! | `Shuffled` | A shuffle that a rule placed. |
+//! | `Fenced` | A scan that must not take in the projection or the filter above it. |
 //! | `Read` | A file relation, with a split size of its own or without its dictionary tests. |
 //! | `Estimated` | The rows expected of a node, for `run` to show. |
 
@@ -22,7 +23,7 @@ use serde::Serialize;
 use steps::{AGGREGATES, JOINS, operators, shuffled, stem};
 use table::Table;
 
-use crate::dsl::{Context, RuleKind};
+use crate::dsl::{Context, Hook, RuleKind};
 use crate::plan::expr::Function;
 use crate::plan::file::{Entry, FieldEntry};
 use crate::plan::{Builder, Expr, Exprs, Handle, JoinType, Plan, Value};
@@ -110,7 +111,15 @@ impl<'r> Writer<'_, 'r> {
         let own = operators(fragment);
         let mut inputs = Vec::new();
         for (hole, input) in candidate.holes.iter().zip(&choice.inputs) {
-            inputs.push(self.input(hole, input)?);
+            let handle = self.input(hole, input)?;
+            // Spark would merge it into a scan that was chosen, priced and checked without it.
+            let is_new = !self.table.is_captured(logical) || input.candidate.logical != *hole;
+            let is_fenced = is_new && own.iter().any(|node| node.is_plumbing()) && is_scan(input);
+            inputs.push(if is_fenced {
+                self.table.operator("Fenced", [("child", FieldEntry::Plan(handle))])
+            } else {
+                handle
+            });
         }
         if let ([], [input]) = (&own[..], &inputs[..]) {
             return Ok((*input, fragment.output().clone()));
@@ -249,7 +258,7 @@ impl<'r> Writer<'_, 'r> {
         };
         let mut rivals = itertools::iproduct!(rivals.iter().copied(), ["BuildLeft", "BuildRight"]);
         choice.candidate.standing.force.is_some()
-            || cx.call("is_settled", [choice.candidate.fragment.clone().into()]).is_true()
+            || cx.call(Hook::IsSettled, [choice.candidate.fragment.clone().into()]).is_true()
             || cx.rules.active().any(|rule| rule.kind == RuleKind::Forbid) && rivals.any(is_forbidden)
     }
 }
@@ -261,6 +270,13 @@ enum Treatment {
     Sparks,
     Chosen,
     Planned,
+}
+
+fn is_scan(choice: &Choice) -> bool {
+    match &choice.inputs[..] {
+        [passed_on] => choice.candidate.fragment.is_logical() && is_scan(passed_on),
+        inputs => inputs.is_empty(),
+    }
 }
 
 /// Spark adds `ReturnAnswer` itself.

@@ -1,9 +1,11 @@
 //! The cost search, on queries over tables whose statistics the tests make up.
 
 mod brute_force;
+mod memory;
 mod queries;
 mod rewrites;
 mod safety;
+mod soundness;
 mod validator;
 
 use itertools::Itertools;

@@ -7,6 +7,7 @@ use plansmith::catalog::Settings;
 use plansmith::catalog::functions::call;
 use plansmith::dsl::{Context, RuleFiles, RuleSet};
 use plansmith::plan::expr::{Kind, Mode};
+use plansmith::plan::proven::{Extremes, Proven, ProvenColumn};
 use plansmith::plan::relation::{Column, ColumnStatistics, DataFile, Gathered};
 use plansmith::plan::{Builder, DataType, Expr, JoinType, Plan, Relation, Value};
 use plansmith::query::Query;
@@ -32,8 +33,19 @@ fn rules(extra: &str) -> Arc<RuleSet> {
 impl Maker {
     pub fn new(extra_rules: &str, conf: &[(&str, &str)]) -> Self {
         let mut settings = Settings::default();
-        settings.extend([("spark.driver.memory", "8g")].iter().chain(conf).copied()).unwrap();
+        settings
+            .extend(
+                [("spark.driver.memory", "8g"), ("spark.executor.memory", "8g"), ("spark.executor.cores", "1")]
+                    .iter()
+                    .chain(conf)
+                    .copied(),
+            )
+            .unwrap();
         Self { cx: Context::new(rules(extra_rules), settings), tables: Cell::new(0) }
+    }
+
+    pub fn with(settings: Settings) -> Self {
+        Self { cx: Context::new(rules(""), settings), tables: Cell::new(0) }
     }
 
     pub fn query(&self, plan: Plan) -> Query {
@@ -60,13 +72,23 @@ impl Maker {
                     range: Some((1.0, distinct)),
                     width: None,
                 };
-                let gathered = Gathered { values, proven: true, unique: column == "id", ..Gathered::default() };
+                let gathered = Gathered { values, ..Gathered::default() };
                 Column {
                     name: format!("{name}.{column}").into(),
                     gathered: statistics.then_some(gathered),
                     ..Column::default()
                 }
             });
+        let proven_column = |column: &Column| {
+            let bounds = Extremes::around(column.gathered?.values.range?);
+            Some(ProvenColumn { no_nulls: true, bounds, ..ProvenColumn::default() })
+        };
+        let proven = statistics.then(|| Proven {
+            rows: rows as u64,
+            columns: columns.iter().filter_map(proven_column).enumerate().collect(),
+            keys: vec![vec![0]],
+            selections: Vec::new(),
+        });
         let output =
             columns.iter().map(|column| Expr::attribute(self.cx.fresh_id(), column.name.clone(), DataType::Long, true));
         let output: Vec<Expr> = output.collect();
@@ -76,7 +98,7 @@ impl Maker {
             format: "parquet".into(),
             size: rows * 12.0,
             rows: statistics.then_some(rows),
-            rows_proven: statistics,
+            proven,
             columns: columns.into(),
             files: vec![DataFile { bytes: rows as u64 * 12, ..DataFile::default() }],
             splittable: true,

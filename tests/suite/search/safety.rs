@@ -11,7 +11,7 @@ use plansmith::search::{Pick, Search};
 use super::queries::{Maker, long};
 
 /// The `first` plan and the `cheapest`, as text.
-fn plans(maker: &Maker, plan: Plan) -> [String; 2] {
+pub fn plans(maker: &Maker, plan: Plan) -> [String; 2] {
     let query = maker.query(plan);
     [Pick::First, Pick::Cheapest].map(|pick| {
         let cx = query.context();
@@ -19,7 +19,7 @@ fn plans(maker: &Maker, plan: Plan) -> [String; 2] {
     })
 }
 
-fn function(flags: Flags, args: &[Expr], data_type: DataType) -> Expr {
+pub fn function(flags: Flags, args: &[Expr], data_type: DataType) -> Expr {
     Expr::new(Kind::Call(Arc::new(Function::new("Custom", "custom({0..})", flags))), args, data_type, true)
 }
 
@@ -93,17 +93,30 @@ fn an_unknown_operator_keeps_its_layout_and_what_lies_past_a_shuffle_is_free() {
 }
 
 #[test]
-fn nothing_is_broadcast_or_hashed_on_a_guess() {
-    let cheapest = |rows, statistics| {
-        let maker = Maker::new("", &[]);
-        let (facts, lookup) = (maker.table("facts", 1e9), maker.table_with("lookup", rows, statistics));
-        let few = maker.filter(&lookup, maker.column(&lookup, "lookup.band").equal_to(&long(7)));
-        plans(&maker, maker.join(&facts, &few, "facts.fk", "lookup.id"))[1].clone()
+fn task_counts_follow_the_cluster_that_the_settings_allow() {
+    let partitions = |conf: &[(&str, &str)]| {
+        let maker = Maker::new("", &[&[("spark.default.parallelism", "2")], conf].concat());
+        let plan = plans(&maker, maker.count_by(&maker.table("facts", 2e6), "facts.fk"))[1].clone();
+        let count = regex::Regex::new(r"hashpartitioning\(.*, (\d+)\)").unwrap();
+        count.captures(&plan).map_or(1, |found| found[1].parse().unwrap())
     };
-    assert!(cheapest(2e6, true).contains("BroadcastHashJoin [facts.fk"));
-    for unproven in [cheapest(2e6, false), cheapest(5e8, true)] {
-        assert!(!unproven.contains("HashJoin"), "{unproven}");
-    }
+    let growing = ("spark.dynamicAllocation.enabled", "true");
+    assert!(partitions(&[]) <= 2);
+    assert_eq!(partitions(&[growing]), 200);
+    assert_eq!(partitions(&[("spark.plansmith.cluster", "true")]), 200);
+    assert_eq!(partitions(&[growing, ("spark.dynamicAllocation.maxExecutors", "12")]), 12);
+}
+
+#[test]
+fn costly_work_above_a_shuffle_is_not_left_to_one_task() {
+    let is_gathered = |flags| {
+        let maker = Maker::new("", &[]);
+        let totals = maker.count_by(&maker.table("facts", 2e4), "facts.band");
+        let column = function(flags, totals.output(), DataType::Long).alias(maker.cx.fresh_id(), "result");
+        let plan = plans(&maker, maker.node("Project", [("columns", vec![column].into()), ("child", totals.into())]));
+        plan[1].contains("SinglePartition")
+    };
+    assert!(is_gathered(Flags::empty()) && !is_gathered(Flags::MAY_THROW));
 }
 
 #[test]

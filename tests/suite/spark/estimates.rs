@@ -64,11 +64,10 @@ fn far_estimates(spark: &mut Session) -> Vec<String> {
         let (cx, plan) = bound(&spark.capture(&query).unwrap());
         for (node, count) in plan.walk().zip(spark.node_counts(&query, true).unwrap()) {
             let (estimate, Some(real)) = (cx.estimator.estimate(node), count.real_rows) else { continue };
+            let most = cx.proof(node).most_rows();
             let is_far = !(1.0 / 3.0..=3.0).contains(&(estimate.rows.max(1.0) / real.max(1.0)));
-            if (is_far && (node.is("Join") || node.is("Aggregate")))
-                || estimate.max_rows.is_some_and(|most| most < real)
-            {
-                let (text, name, rows, most) = (query.statement.text(), node.name(), estimate.rows, estimate.max_rows);
+            if (is_far && (node.is("Join") || node.is("Aggregate"))) || most.is_some_and(|most| (most as f64) < real) {
+                let (text, name, rows) = (query.statement.text(), node.name(), estimate.rows);
                 faults.push(format!("{text}: {name} has {real} rows, not {rows} or at most {most:?}"));
             }
         }

@@ -41,13 +41,17 @@ fn launcher(sandbox: &Sandbox, script: &str, more_jars: &str) -> Command {
     command
 }
 
-/// Compiles the example as the manual says to.
-fn compile_example(sandbox: &Sandbox) {
+/// Compiles a file of the repository as the manual says to, with the extension's classes in reach.
+pub fn compile(sandbox: &Sandbox, source: &str, jar: &str) {
     let spark = Installation::find().unwrap();
+    let class_path = std::env::join_paths([spark.class_path(), spark.classes_jar().unwrap()]).unwrap();
     let mut scalac = Command::new(&spark.java);
-    scalac.arg("-cp").arg(spark.class_path()).args(["scala.tools.nsc.Main", "-usejavacp", "-Werror", "-d"]);
-    scalac.arg(sandbox.path("example.jar")).arg(repository("examples/user-operator/SortedDistinctExec.scala"));
-    Run::of(&mut scalac).succeeds();
+    scalac.arg("-cp").arg(class_path).args(["scala.tools.nsc.Main", "-usejavacp", "-Werror", "-d"]);
+    Run::of(scalac.arg(sandbox.path(jar)).arg(repository(source))).succeeds();
+}
+
+fn compile_example(sandbox: &Sandbox) {
+    compile(sandbox, "examples/user-operator/SortedDistinctExec.scala", "example.jar");
 }
 
 #[test]
@@ -61,6 +65,27 @@ fn a_pyspark_job_runs_the_chosen_plans_and_survives_a_broken_planner() {
     submit.args(["--master", "local[2]", "--conf", "spark.plansmith.binary=./planner"]);
     submit.args(["--conf", "spark.sql.shuffle.partitions=8", "--conf", "spark.plansmith.pick=first"]);
     Run::of(submit.arg(repository("tests/spark/extension.py")).arg(repository("examples/user-operator"))).succeeds();
+}
+
+#[test]
+fn a_pyspark_job_sees_what_it_would_under_stock_spark() {
+    let sandbox = Sandbox::new();
+    compile(&sandbox, "tests/spark/SlowFileSystem.scala", "slow.jar");
+    let mut submit = launcher(&sandbox, "spark-submit", ",slow.jar");
+    submit.args(["--master", "local[2]", "--conf", "spark.hadoop.fs.slow.impl=SlowFileSystem"]);
+    submit.args(["--driver-class-path", "slow.jar"]).arg(repository("tests/spark/as_stock.py"));
+    Run::of(submit.args(std::env::var("PLANSMITH_CASES"))).succeeds();
+}
+
+#[test]
+fn a_cluster_that_may_grow_keeps_sparks_task_counts() {
+    let sandbox = Sandbox::new();
+    let mut shell = launcher(&sandbox, "spark-sql", "");
+    shell.args(["--master", "local-cluster[1,1,1024]", "--conf", "spark.sql.catalogImplementation=in-memory"]);
+    shell.args(["--conf", "spark.dynamicAllocation.enabled=true", "--conf", "spark.plansmith.captureDir=."]);
+    let plan = Run::of(shell.args(["-e", "EXPLAIN SELECT id % 9, count(*) FROM range(99999) GROUP BY 1"])).succeeds();
+    assert!(plan.contains(", 200), ENSURE_REQUIREMENTS"), "{plan}");
+    assert!(sandbox.read("query-0001.ron").contains(r#""spark.executor.memory": "1024m""#));
 }
 
 fn explain_in_spark_sql(sandbox: &Sandbox, arguments: &[&str]) -> String {

@@ -5,15 +5,16 @@
 
 use std::path::Path;
 
-use plansmith::dsl::RuleFiles;
+use plansmith::dsl::RuleKind;
 use plansmith::plan::file::PlanFile;
 use plansmith::query::Environment;
 use plansmith::search::{Choice, Pick, Search, Selection};
-use plansmith::source::{Problem, Source};
+use plansmith::source::Problem;
 use plansmith::spark::race::{Contender, race};
-use plansmith::spark::{Launch, Planner, Reply, Session};
+use plansmith::spark::{Planner, Reply, Session};
 use plansmith::sql_script::QueryScript;
 
+use super::{RULES, favouring, rewrites_used, session_with};
 use crate::support::repository;
 
 /// The rewrites of physical operators. Each is looked for among the `TOP` candidates, within its limits.
@@ -31,55 +32,17 @@ const PHYSICAL: [&str; 10] = [
 ];
 const TOP: usize = 100;
 
-/// Prices at which saving a few rows is worth a stage.
-const NO_FIXED_COSTS: &str = r#"{"stage": 0, "scan": 0, "task": 0, "broadcast": 0, "shuffle_block": 0}"#;
-
-/// The built-in rules, with the text of each file of rewrites edited.
-fn edited(edit: impl Fn(&str) -> String) -> RuleFiles {
-    let mut files = RuleFiles::built_in().without_optimizer();
-    for source in files.built_in.iter_mut().filter(|source| source.name.starts_with("rules/rewrites/")) {
-        *source = Source::new(source.name.to_string(), &edit(&source.text));
-    }
-    files
-}
-
-/// Spark's own choices, after one rewrite has replaced whatever it can.
-fn forcing(rule: &str) -> Planner {
-    let heading = format!("rewrite {rule} {{");
-    let force = |text: &str| match text.split_once(&heading) {
-        Some((before, body)) => {
-            [before, &heading, &body.replacen("\n    =>", "\n    force always\n    =>", 1)].concat()
-        }
-        None => text.to_owned(),
-    };
-    planner(edited(force), Pick::First)
-}
-
-/// The cheapest plan when the rewrites combine freely, however small the tables.
-fn unlimited() -> Planner {
-    let files = edited(|text| text.replace("\n    limit ", "\n    limit always or "));
-    planner(files.with_source(Source::new("cost.ron", NO_FIXED_COSTS)), Pick::Cheapest)
-}
-
-fn planner(files: RuleFiles, pick: Pick) -> Planner {
-    Planner { rules: files.load().unwrap().into(), selection: Selection::Pick(pick), reply: Reply::Replay }
-}
-
 /// A planner under which the rule has its way in a query, if it applies there.
 fn applying(rule: &str, file: &PlanFile) -> Result<Option<Planner>, Problem> {
-    let is_physical = PHYSICAL.contains(&rule);
-    let mut planner = if is_physical { planner(edited(str::to_owned), Pick::Cheapest) } else { forcing(rule) };
-    let query = Environment::new(planner.rules.clone()).bind("case", file, None)?;
+    if !PHYSICAL.contains(&rule) {
+        let planner = favouring([rule]);
+        return Ok(rewrites_used(&planner, file)?.iter().any(|name| name == rule).then_some(planner));
+    }
+    let mut planner = Planner::new(RULES.clone(), Selection::Pick(Pick::Cheapest), Reply::Replay);
+    let query = Environment::new(RULES.clone()).bind("case", file, None)?;
     let cx = query.context();
     let search = Search::new(&cx, &query.plan);
-    if !is_physical {
-        let (sparks, forced) = (search.sparks()?, search.select(planner.selection)?);
-        let departs = sparks.choice.candidate.logical != forced.choice.candidate.logical
-            || !cx.same_result(&sparks.executed, &forced.executed);
-        return Ok(departs.then_some(planner));
-    }
-    let uses_rule =
-        |choice: &Choice| choice.candidate.nodes().any(|node| cx.rewrite_behind(node).is_some_and(|name| name == rule));
+    let uses_rule = |choice: &Choice| choice.candidate.rewrites(&cx).any(|name| name == rule);
     let position = search.top(TOP)?.iter().position(|listed| listed.priced.planned.choice.walk().any(uses_rule));
     Ok(position.map(|position| {
         planner.selection = Selection::Candidate { number: position + 1, top: TOP };
@@ -95,13 +58,8 @@ fn check(session: &mut Session, case: &Path, rule: &str, unlimited: &Planner) ->
     }
     let mut contenders = vec![Contender::spark(), Contender::new("unlimited", Some(unlimited.clone()))];
     contenders.extend(applied.map(|planner| Contender::new("applied", Some(planner))));
-    // Few partitions keep Spark's own choices quick.
-    let takes_sparks = |contender: &&mut Contender| {
-        contender.planner.as_ref().is_none_or(|planner| planner.selection == Selection::Pick(Pick::First))
-    };
-    for contender in contenders.iter_mut().filter(takes_sparks) {
-        contender.settings.push(("spark.sql.shuffle.partitions".into(), "3".into()));
-    }
+    // Few partitions keep Spark's own plan quick.
+    contenders[0].settings.push(("spark.sql.shuffle.partitions".into(), "3".into()));
     let finishes = race(session, &query, &contenders, 0)?;
     let fault = contenders.iter().zip(finishes).find_map(|(contender, finish)| {
         finish.fault.or(finish.surprise).map(|fault| Problem::new(format!("{}: {fault}", contender.name)))
@@ -112,10 +70,10 @@ fn check(session: &mut Session, case: &Path, rule: &str, unlimited: &Planner) ->
 #[test]
 fn rewritten_queries_give_the_same_rows() {
     let wanted = std::env::var("PLANSMITH_CASES").unwrap_or_default();
-    let settings = vec![("spark.master".into(), "local[2]".into())];
-    let mut session = Session::start(&Launch { settings, runs_queries: false }).unwrap();
-    session.execute(&Source::read(&repository("tests/spark/awkward.setup.sql")).unwrap()).unwrap();
-    let (unlimited, mut checked, mut faults) = (unlimited(), 0, Vec::new());
+    let mut session = session_with("awkward.setup.sql", false);
+    let unlimited =
+        favouring(RULES.active().filter(|rule| rule.kind == RuleKind::Rewrite).map(|rule| rule.name.clone()));
+    let (mut checked, mut faults) = (0, Vec::new());
     let root = repository("tests/rules/rewrites");
     for entry in walkdir::WalkDir::new(&root).min_depth(2).sort_by_file_name() {
         let case = entry.unwrap().into_path();

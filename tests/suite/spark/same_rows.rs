@@ -1,17 +1,12 @@
 //! The best candidates of random queries over awkward data give Spark's own rows.
-//!
-//! `PLANSMITH_SEEDS=100..400` tries other queries.
 
 use fastrand::Rng;
 use itertools::Itertools;
-use plansmith::dsl::RuleFiles;
 use plansmith::search::{Pick, Selection};
-use plansmith::source::Source;
 use plansmith::spark::race::{candidates, race};
-use plansmith::spark::{Launch, Planner, Reply, Session};
-use plansmith::sql_script::QueryScript;
+use plansmith::spark::{Planner, Reply};
 
-use crate::support::repository;
+use super::{RULES, script, seeds, session_with};
 
 const TABLES: [&str; 8] = ["large", "large", "small", "small", "small", "twice", "twice", "empty"];
 const JOINS: [&str; 8] = ["", "", "", "", "LEFT", "LEFT", "RIGHT", "FULL"];
@@ -73,15 +68,10 @@ fn query(random: &mut Rng) -> String {
 
 #[test]
 fn the_top_candidates_of_random_queries_give_the_same_rows() {
-    let seeds = std::env::var("PLANSMITH_SEEDS").unwrap_or("0..16".into());
-    let (from, to) = seeds.split("..").map(|seed| seed.parse::<u64>().unwrap()).collect_tuple().unwrap();
-    let settings = vec![("spark.master".into(), "local[2]".into())];
-    let mut session = Session::start(&Launch { settings, runs_queries: false }).unwrap();
-    session.execute(&Source::read(&repository("tests/spark/awkward.setup.sql")).unwrap()).unwrap();
-    let rules = RuleFiles::built_in().without_optimizer().load().unwrap().into();
-    let planner = Planner { rules, selection: Selection::Pick(Pick::Cheapest), reply: Reply::Replay };
+    let (seeds, mut session) = (seeds(0..16), session_with("awkward.setup.sql", false));
+    let planner = Planner::new(RULES.clone(), Selection::Pick(Pick::Cheapest), Reply::Replay);
     let (mut compared, mut faults) = (0, Vec::new());
-    for seed in from..to {
+    for seed in seeds.clone() {
         // Without AQE, 200 partitions are slow. With it, their number is left for the rules to choose.
         let setting = if seed % 2 == 0 {
             ""
@@ -89,7 +79,7 @@ fn the_top_candidates_of_random_queries_give_the_same_rows() {
             "SET spark.sql.adaptive.enabled=false; SET spark.sql.shuffle.partitions=5;"
         };
         let sql = format!("{setting} {}", query(&mut Rng::with_seed(seed)));
-        let script = QueryScript::parse(&Source::new("query", &sql)).unwrap();
+        let script = script(&sql);
         let contenders = candidates(&mut session, &script, &planner, 5).unwrap();
         for (contender, finish) in contenders.iter().zip(race(&mut session, &script, &contenders, 0).unwrap()).skip(1) {
             compared += 1;
@@ -99,5 +89,5 @@ fn the_top_candidates_of_random_queries_give_the_same_rows() {
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n\n"));
-    assert!(compared >= 2 * (to - from), "only {compared} plans were compared");
+    assert!(compared >= 2 * seeds.count(), "only {compared} plans were compared");
 }

@@ -1,0 +1,53 @@
+//! Adds up the memory that a plan's joins need, since tables that each fit may not fit together.
+
+use super::seal::{Seals, flows_into};
+use crate::dsl::{Context, Hook};
+use crate::memo::Candidate;
+use crate::plan::Plan;
+
+/// The most bytes that the search's own choices can hold. What `first` chose is not counted.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Held {
+    /// Broadcasts stay until the query ends.
+    broadcast: f64,
+    /// The hash tables that one task of the last stage builds.
+    built: f64,
+}
+
+impl Held {
+    /// What a candidate's own operators hold. A strategy with no `order` is a user's, and answers for itself.
+    pub fn by(cx: &Context, seals: &Seals, candidate: &Candidate) -> Self {
+        let is_given =
+            seals.taken.get(&candidate.logical.key()).is_some_and(|taken| taken.fragment == candidate.fragment);
+        if is_given || candidate.rule.order.is_none() || candidate.standing.force.is_some() {
+            return Self::default();
+        }
+        let joins = candidate.nodes().filter(|node| node.children().len() > 1);
+        joins.fold(Self::default(), |held, join| {
+            let own = cx.call(Hook::MemoryHeld, [join.clone().into()]);
+            let part = |position| own.item(position).and_then(|bytes| bytes.as_number()).unwrap_or(f64::INFINITY);
+            Self { broadcast: held.broadcast + part(0), built: held.built + part(1) }
+        })
+    }
+
+    /// What an input's holdings come to in the plan above it. An exchange between them ends its tasks.
+    pub fn carried(self, cx: &Context, input: &Plan, above: &Plan) -> Self {
+        if self.built > 0.0 && !flows_into(cx, input, above) { self.lasting() } else { self }
+    }
+
+    pub fn lasting(self) -> Self {
+        Self { built: 0.0, ..self }
+    }
+
+    pub fn fits(self, cx: &Context) -> bool {
+        self == Self::default() || cx.call(Hook::FitsInMemory, [self.broadcast.into(), self.built.into()]).is_true()
+    }
+}
+
+impl std::ops::Add for Held {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self { broadcast: self.broadcast + other.broadcast, built: self.built + other.built }
+    }
+}

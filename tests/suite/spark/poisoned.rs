@@ -1,0 +1,54 @@
+//! Whatever rewrites fire on the queries of [`super::poison`], the rows are Spark's own and no error is new.
+
+use std::collections::BTreeMap;
+
+use fastrand::Rng;
+use itertools::Itertools;
+use plansmith::dsl::RuleKind;
+use plansmith::spark::race::{Contender, race};
+
+use super::poison::{Case, SHAPES, case};
+use super::{RULES, favouring, rewrites_used, script, seeds, session_with};
+
+/// The queries of each shape. Between them, every rewrite fires.
+const ROUNDS: u64 = 4;
+
+#[test]
+fn no_rewrite_changes_a_row_or_meets_the_poison() {
+    let seeds = seeds(0..ROUNDS * SHAPES.len() as u64);
+    let count = seeds.clone().count();
+    let mut session = session_with("poisoned.setup.sql", count > 500);
+    let rewrites =
+        RULES.active().filter(|rule| rule.kind == RuleKind::Rewrite).map(|rule| rule.name.as_str()).collect_vec();
+    let mut fired: BTreeMap<String, usize> = rewrites.iter().map(|name| (name.to_string(), 0)).collect();
+    let (mut compared, mut faults) = (0, Vec::new());
+    for seed in seeds {
+        let Case { script: sql, aimed_at } = case(seed);
+        let mut random = Rng::with_seed(seed);
+        let others = random.usize(..8);
+        let planner = favouring(aimed_at.into_iter().chain(random.choose_multiple(rewrites.iter().copied(), others)));
+        let mut contenders = [Contender::spark(), Contender::new("rewritten", Some(planner.clone()))];
+        // Few partitions keep Spark's own plan quick.
+        contenders[0].settings.push(("spark.sql.shuffle.partitions".into(), "3".into()));
+        let query = script(&sql);
+        let file = session.capture(&query).unwrap_or_else(|problem| panic!("{seed}: {}\n{sql}", problem.message));
+        // Where Spark's own plan meets the poison, there is nothing to compare.
+        let Ok(finishes) = race(&mut session, &query, &contenders, 0) else { continue };
+        compared += 1;
+        match finishes.into_iter().find_map(|finish| finish.fault.or(finish.surprise)) {
+            Some(fault) => {
+                eprintln!("{seed}: {fault}\n{sql}\n{:?}\n", rewrites_used(&planner, &file));
+                faults.push(seed);
+            }
+            None => rewrites_used(&planner, &file)
+                .unwrap()
+                .iter()
+                .for_each(|name| *fired.entry(name.to_string()).or_default() += 1),
+        }
+    }
+    println!("{compared} of {count} queries were compared; each rewrite fired so often: {fired:?}");
+    assert!(faults.is_empty(), "the seeds {faults:?} failed");
+    assert!(4 * compared >= 3 * count, "only {compared} of {count} queries were compared");
+    let idle = fired.iter().filter(|(_, times)| **times == 0).map(|(name, _)| name).collect_vec();
+    assert!(idle.is_empty() || count < ROUNDS as usize * SHAPES.len(), "{idle:?} never fired");
+}
