@@ -1,5 +1,6 @@
 package plansmith
 
+import org.apache.spark.sql.catalyst.expressions.{Alias, Attribute, KnownNotNull, KnownNullable, NamedExpression}
 import org.apache.spark.sql.catalyst.plans.logical._
 import org.apache.spark.sql.execution.datasources.{HadoopFsRelation, LogicalRelation, WriteFiles}
 
@@ -14,7 +15,15 @@ private object Appearance {
   private def writtenSchema(chosen: LogicalPlan, original: LogicalPlan): LogicalPlan =
     if (isWrite(original)) Copy(chosen, chosen.children.lazyZip(original.children).map(writtenSchema))
     else if (chosen.schema == original.schema) chosen
-    else Project(original.output, chosen)
+    else Project(original.output.lazyZip(chosen.output).map(declared), chosen)
+
+  /** AQE works out again what may be null, so it is not enough to say so of the column. */
+  private def declared(wanted: Attribute, found: Attribute): NamedExpression =
+    if (wanted.nullable == found.nullable) wanted
+    else {
+      val value = if (wanted.nullable) KnownNullable(wanted) else KnownNotNull(wanted)
+      Alias(value, wanted.name)(wanted.exprId, wanted.qualifier, Some(wanted.metadata))
+    }
 
   /** `Dataset.inputFiles` lists the tables in the optimized plan. */
   private def inputFiles(chosen: LogicalPlan, original: LogicalPlan): LogicalPlan = {

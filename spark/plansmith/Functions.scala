@@ -115,7 +115,9 @@ object Functions {
         case Literal(divisor: Decimal, _) => !divisor.isZero
         case _ => false
       }
-      lenient(call, division.evalMode) || byNonZero && neverOverflows(call.dataType)
+      // `pmod` of a negative decimal is near the divisor, and so may not fit the narrower type of a remainder.
+      val fits = if (call.isInstanceOf[Pmod]) floating(call.dataType) else neverOverflows(call.dataType)
+      lenient(call, division.evalMode) || byNonZero && fits
     case _: Add | _: Subtract | _: Multiply =>
       lenient(call, call.asInstanceOf[BinaryArithmetic].evalMode) || neverOverflows(call.dataType)
     case _: UnaryMinus | _: Abs => call.dataType.isInstanceOf[DecimalType] || floating(call.dataType)

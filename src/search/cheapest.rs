@@ -94,7 +94,7 @@ impl<'c> Search<'c> {
         let winners = |query: &Plan| -> Result<Vec<Rc<Winner<'c>>>, Problem> {
             let answer = self.answer(query, Rules::InForce)?;
             if self.explored.borrow_mut().insert(answer.key()) {
-                Explorer::new(self.cx, &self.memo).without_limits_on(favoured).explore(&answer)?;
+                Explorer::new(self.cx, &self.memo).favouring(favoured).explore(&answer)?;
             }
             Ok(extractor.borrow_mut().winners(&answer))
         };

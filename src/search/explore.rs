@@ -25,11 +25,12 @@ pub struct Explorer<'s, 'c> {
     /// Results by class and canonical form. Rewrites mint ids, so the memo would not know a result again.
     results: HashSet<(ClassId, u64)>,
     unlimited: &'s [Name],
+    favoured: &'s [Name],
 }
 
 impl<'s, 'c> Explorer<'s, 'c> {
     pub fn new(cx: &'c Context, memo: &'s RefCell<Memo<'c>>) -> Self {
-        Self { cx, memo, seen: HashMap::default(), results: HashSet::default(), unlimited: &[] }
+        Self { cx, memo, seen: HashMap::default(), results: HashSet::default(), unlimited: &[], favoured: &[] }
     }
 
     /// Lets the rewrites of these names fire wherever they are correct.
@@ -37,12 +38,17 @@ impl<'s, 'c> Explorer<'s, 'c> {
         Self { unlimited, ..self }
     }
 
+    /// The same, and those that say `prefer` are applied whether or not that holds.
+    pub fn favouring(self, favoured: &'s [Name]) -> Self {
+        Self { favoured, ..self.without_limits_on(favoured) }
+    }
+
     pub fn explore(&mut self, root: &Plan) -> Result<(), Problem> {
         let class = self.memo.borrow_mut().insert(root);
         // Rewrites of the whole query look for copies of a plan, which are most alike before anything has changed them.
         rewrites(self.cx, root).filter(|_| !self.cx.is_sealed(root)).try_for_each(|rule| self.apply(rule, root))?;
         let forms = self.memo.borrow().members(class);
-        let mut outdated = improve::improve(self.cx, &mut self.memo.borrow_mut(), &forms)?;
+        let mut outdated = improve::improve(self.cx, &mut self.memo.borrow_mut(), &forms, self.favoured)?;
         // A pin may date from a time when the query could not be improved.
         outdated.retain(|_| self.unlimited.is_empty());
         self.memo.borrow_mut().outdated.extend(&outdated);
@@ -52,9 +58,7 @@ impl<'s, 'c> Explorer<'s, 'c> {
             let is_open =
                 |node: &&Plan| !(node.is("ReturnAnswer") || self.cx.is_sealed(node) || outdated.contains(&node.key()));
             for node in nodes.iter().filter(is_open) {
-                for rule in
-                    rewrites(self.cx, node).filter(|rule| !rule.has_preference() || self.unlimited.contains(&rule.name))
-                {
+                for rule in rewrites(self.cx, node).filter(|rule| !rule.has_preference()) {
                     if self.memo.borrow().logical_nodes() < budget {
                         self.apply(rule, node)?;
                     }
@@ -84,7 +88,7 @@ impl<'s, 'c> Explorer<'s, 'c> {
             members.retain(|member| !self.cx.is_sealed(member));
             members
         };
-        let ask = if self.unlimited.contains(&rule.name) { Ask::Valid } else { Ask::Permitted };
+        let ask = Ask::Permitted.unless_favoured(rule, self.unlimited);
         let firings = self.cx.fire(rule, &node.clone().into(), ask, Some(&alternatives));
         self.seen.insert((&rule.name, node.key()), consulted.into_inner());
         drop(memo);

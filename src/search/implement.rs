@@ -93,16 +93,19 @@ fn ask_strategies<'c>(cx: &'c Context, seals: &Seals, plan: &Plan, ask: Ask) -> 
 /// A rewrite of a physical pattern gives one more candidate: this one, rewritten wherever the pattern matches.
 /// Those that say `prefer` are applied together, and the others start from their result.
 fn variants<'c>(cx: &'c Context, candidate: &Candidate<'c>, wanted: Wanted) -> Vec<Candidate<'c>> {
-    let ask = |rule: &Rule, usual| if wanted.favoured.contains(&rule.name) { Ask::Valid } else { usual };
     let rules = candidate.nodes().flat_map(|node| explore::rewrites(cx, node));
     let (sure, tried): (Vec<_>, Vec<_>) =
         rules.unique_by(|rule| std::ptr::from_ref(*rule)).partition(|rule| rule.has_preference());
     let improve = |best: Option<Candidate<'c>>, rule| {
-        rewritten(cx, best.as_ref().unwrap_or(candidate), rule, ask(rule, Ask::Preferred)).or(best)
+        rewritten(cx, best.as_ref().unwrap_or(candidate), rule, Ask::Preferred.unless_favoured(rule, wanted.favoured))
+            .or(best)
     };
     let improved = sure.into_iter().fold(None, improve);
     let base = improved.as_ref().unwrap_or(candidate);
-    let others = tried.into_iter().filter_map(|rule| rewritten(cx, base, rule, ask(rule, wanted.ask))).collect_vec();
+    let others = tried
+        .into_iter()
+        .filter_map(|rule| rewritten(cx, base, rule, wanted.ask.unless_favoured(rule, wanted.favoured)))
+        .collect_vec();
     improved.into_iter().chain(others).collect()
 }
 

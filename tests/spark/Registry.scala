@@ -3,6 +3,8 @@ import java.time.{Duration, LocalDateTime, Period}
 import scala.collection.mutable
 import scala.util.Try
 
+import org.apache.logging.log4j.Level
+import org.apache.logging.log4j.core.config.Configurator
 import org.apache.spark.sql.catalyst.{CatalystTypeConverters, InternalRow}
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry
 import org.apache.spark.sql.catalyst.expressions._
@@ -57,23 +59,24 @@ object Registry {
   private val values = awkward.toMap
   private val types = awkward.map(_._1)
 
-  /** Calls of three arguments take only the commonest types. */
+  /** Calls of three arguments take only the commonest types. One of none is folded before we see it. */
   private val signatures: Seq[Seq[DataType]] =
-    Nil +: (tuples(Seq(types)) ++ tuples(Seq(types, types)) ++ tuples(Seq.fill(3)(types.take(5))))
+    Seq(Seq(types), Seq(types, types), Seq.fill(3)(types.take(5))).flatMap(tuples)
 
   private val printed = mutable.Set.empty[String]
   private val compiled = mutable.Set.empty[Any]
   private var safeCalls = 0
 
   def main(arguments: Array[String]): Unit = {
+    Configurator.setRootLevel(Level.OFF)
     for (ansi <- Seq(true, false)) SQLConf.withExistingConf(settings(ansi)) {
       val registry = FunctionRegistry.builtin
       for (name <- registry.listFunction(); build <- registry.lookupFunctionBuilder(name); signature <- signatures)
         tryCalls(signature, build)
       for (from <- types; to <- types; mode <- Seq(EvalMode.fromSQLConf(SQLConf.get), EvalMode.TRY))
         tryCalls(Seq(from), columns => Cast(columns.head, to, None, mode))
-      for (kind <- types; build <- Seq[Expression => Expression](UnscaledValue(_), MakeDecimal(_, 12, 2)))
-        tryCalls(Seq(kind), columns => build(columns.head))
+      for (decimal <- types if decimal.isInstanceOf[DecimalType]) tryCalls(Seq(decimal), columns => UnscaledValue(columns.head))
+      tryCalls(Seq(LongType), columns => MakeDecimal(columns.head, 12, 2))
     }
     println(s"tried $safeCalls")
   }

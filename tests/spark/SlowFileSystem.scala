@@ -28,8 +28,10 @@ class SlowFileSystem extends FilterFileSystem(new RawLocalFileSystem { override 
 }
 
 object SlowFileSystem {
-  val delay = new AtomicLong
-  val opened = new AtomicInteger
-  val waiting = new AtomicInteger
-  val mostAtOnce = new AtomicInteger
+  val (delay, opened, waiting, mostAtOnce) = (new AtomicLong, new AtomicInteger, new AtomicInteger, new AtomicInteger)
+
+  def reset(millisToOpen: Long): Unit = {
+    delay.set(millisToOpen)
+    Seq(opened, mostAtOnce).foreach(_.set(0))
+  }
 }

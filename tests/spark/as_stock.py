@@ -91,8 +91,9 @@ class Readers(Case):
         self.assert_as_stock("SELECT count(*) FROM dirty JOIN items USING (item) WHERE units > item_again OR day = 1")
 
     def test_a_table_that_skips_bad_files_proves_nothing(self):
-        path = written("SELECT id AS item, repeat(string(id), 99) AS text FROM range(10)")
-        (file,) = Path(path).glob("*.parquet")
+        path = folder()
+        file = Path(path, "0.parquet")
+        overwrite_quietly(file, item=list(range(10)), text=["words"] * 10)
         text = pyarrow.parquet.read_metadata(file).row_group(0).column(1)
         with file.open("r+b") as damaged:
             damaged.seek(text.data_page_offset)
@@ -279,8 +280,7 @@ class SlowFiles(Case):
             for number in range(100):
                 pyarrow.parquet.write_table(pyarrow.table({"id": [number]}), path / f"{number}.parquet")
             spark.read.schema("id bigint").parquet(f"slow://{path}").createOrReplaceTempView(name)
-        self.system.opened().set(0)
-        self.system.mostAtOnce().set(0)
+        self.system.reset(0)
         self.addCleanup(Path("gate").unlink, missing_ok=True)
 
     def blocked(self, job):
@@ -288,13 +288,13 @@ class SlowFiles(Case):
         Path("gate").touch()
         thread = threading.Thread(target=job)
         thread.start()
-        while self.system.waiting().get() == 0:
+        while self.system.waiting() == 0:
             time.sleep(0.01)
         return thread
 
     def test_a_few_rows_cost_no_read(self):
         final_plan(spark.sql("SELECT * FROM one LIMIT 5"))
-        self.assertEqual(self.system.opened().get(), 0)
+        self.assertEqual(self.system.opened(), 0)
 
     def test_files_are_read_side_by_side_and_other_queries_do_not_wait(self):
         thread = self.blocked(lambda: final_plan(spark.sql(self.JOIN)))
@@ -302,8 +302,8 @@ class SlowFiles(Case):
         self.assertTrue(thread.is_alive())
         Path("gate").unlink()
         thread.join()
-        self.assertGreater(self.system.mostAtOnce().get(), 16)
-        self.assertLessEqual(self.system.opened().get(), 200)
+        self.assertGreater(self.system.mostAtOnce(), 16)
+        self.assertLessEqual(self.system.opened(), 200)
         self.assertNotIn("Join", final_plan(spark.sql(self.JOIN)))
 
     def test_a_query_is_planned_without_the_files_that_never_answer(self):

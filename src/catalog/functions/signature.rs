@@ -54,6 +54,7 @@ bitflags::bitflags! {
         const NULL_IF_ALL = 1 << 12;
         const NULL_IF_FIRST = 1 << 13;
         const NULL_IF_BRANCH = 1 << 14;
+        const PATTERN = 1 << 15;
     }
 }
 
@@ -169,7 +170,8 @@ impl Signature {
         let has = |wanted| self.traits.contains(wanted);
         let holds_every_result = result.is_floating() || matches!(result, DataType::Decimal(..38, _));
         let divisor = || args.last().and_then(Constant::of).and_then(|constant| constant.to_f64());
-        has(Traits::SAFE)
+        let is_plain_text = |pattern: &Expr| pattern.literal_text().is_some_and(|text| !text.contains('\\'));
+        has(Traits::SAFE) && (!has(Traits::PATTERN) || matches!(args, [_, pattern] if is_plain_text(pattern)))
             || has(Traits::SIGN) && !result.is_integral()
             || has(Traits::ARITHMETIC) && (holds_every_result || !ansi)
             || has(Traits::DIVISION) && (!ansi || holds_every_result && divisor().is_some_and(|divisor| divisor != 0.0))

@@ -119,8 +119,17 @@ impl<'a> Evaluator<'a> {
         frame: &mut [Value],
         next: Next,
     ) -> ControlFlow<()> {
+        let (recall, question) = (&self.cx.recall, (named, recall::key_of(value)));
+        // A class may hold a plan that reads the class itself, which would lead a pattern back to where it is.
+        let may_circle = self.alternatives.is_some() && question.1.is_some();
+        if may_circle && !recall.open.borrow_mut().insert(question) {
+            return Continue(());
+        }
         let all = || Ok::<_, Infallible>(self.matches_of(named, value).into());
-        let Ok(matches) = self.recalled(&self.cx.recall.matches, (named, recall::key_of(value)), |_| true, all);
+        let Ok(matches) = self.recalled(&recall.matches, question, |_| true, all);
+        if may_circle {
+            recall.open.borrow_mut().remove(&question);
+        }
         matches.iter().try_for_each(|bound| self.match_fields(fields, bound, frame, next))
     }
 

@@ -3,7 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Evaluator;
 use crate::plan::{Plan, Value};
@@ -16,6 +16,8 @@ pub struct Recall {
     pub(super) answers: Table<Value>,
     /// The fields of each match.
     pub(super) matches: Table<Rc<[Box<[Value]>]>>,
+    /// The named patterns that are being matched against equivalent plans.
+    pub(super) open: RefCell<HashSet<(usize, Option<u64>)>>,
     /// Set whenever a pattern looks into an input, where a rewrite would try each equivalent plan.
     pub(super) looked_inside: Cell<bool>,
 }

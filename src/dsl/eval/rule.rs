@@ -10,7 +10,7 @@ use super::{Alternatives, Evaluator, Frame, widen};
 use crate::dsl::Context;
 use crate::dsl::program::{Pattern, Rule, RuleKind, Step, Term};
 use crate::dsl::syntax::{Direction, GuardKind};
-use crate::plan::{Origin, Plan, Value};
+use crate::plan::{Name, Origin, Plan, Value};
 
 /// Which of a rule's results are wanted. Guards that cannot matter are not evaluated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,6 +21,12 @@ pub enum Ask {
     Permitted,
     /// All that are correct.
     Valid,
+}
+
+impl Ask {
+    pub fn unless_favoured(self, rule: &Rule, favoured: &[Name]) -> Self {
+        if favoured.contains(&rule.name) { Self::Valid } else { self }
+    }
 }
 
 /// What a rule's guards say of one result.

@@ -113,10 +113,16 @@ impl<'a> Evaluator<'a> {
         self.push(arguments, frame, &mut inner)?;
         let only = if let [only] = &inner[..] { recall::key_of(only) } else { None };
         let is_plain = |result: &Value| matches!(result, Value::Bool(_) | Value::Number(_));
-        let result = self.recalled(&self.cx.recall.answers, (function, only), is_plain, || {
+        // A function sees each plan as it is. Among equivalent plans it could go round in circles.
+        let blind = self.alternatives.map(|_| Evaluator { alternatives: None, origin: self.origin.clone(), ..*self });
+        let plain = blind.as_ref().unwrap_or(self);
+        let looked_inside = self.cx.recall.looked_inside.get();
+        let result = plain.recalled(&self.cx.recall.answers, (function, only), is_plain, || {
             widen(&mut inner, definition.frame);
-            self.deeper(|| self.term(&definition.body, &mut inner))
-        })?;
+            plain.deeper(|| plain.term(&definition.body, &mut inner))
+        });
+        self.cx.recall.looked_inside.set(looked_inside);
+        let result = result?;
         self.cx.constants[function].set(result.as_number().filter(|_| arguments.is_empty()));
         Ok(result)
     }

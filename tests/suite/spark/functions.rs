@@ -27,7 +27,8 @@ fn listed_as_safe() -> String {
     let lists = lists.collect_vec();
     let is_safe =
         |class: &&str| lists.iter().any(|list| from_sql(class, list).is_some_and(|call| !call.has(Flags::MAY_THROW)));
-    functions::classes().filter(is_safe).join(",")
+    // That one class stands for many of Spark's functions, and in the table for only one.
+    functions::classes().filter(|class| *class != "StaticInvoke").filter(is_safe).join(",")
 }
 
 #[test]

@@ -32,7 +32,9 @@ static RULES: LazyLock<Arc<RuleSet>> =
 
 /// Spark on two cores, after a set-up script of `tests/spark/`.
 fn session_with(setup: &str, runs_queries: bool) -> Session {
-    let settings = vec![("spark.master".into(), "local[2]".into())];
+    // A shuffle then writes one file for each task, and not 200.
+    let settings = [("spark.master", "local[2]"), ("spark.shuffle.sort.bypassMergeThreshold", "0")];
+    let settings = settings.map(|(key, value)| (key.into(), value.into())).into();
     let mut session = Session::start(&Launch { settings, runs_queries }).unwrap();
     session.execute(&Source::read(&repository("tests/spark").join(setup)).unwrap()).unwrap();
     session

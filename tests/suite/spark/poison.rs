@@ -14,7 +14,7 @@ pub struct Case {
 
 /// The rewrites, and the query. `<NAME>` is one of the [`CHOICES`]; `<NAME1>` is the same one throughout a query.
 #[rustfmt::skip]
-pub const SHAPES: [(&str, &str); 36] = [
+pub const SHAPES: [(&str, &str); 39] = [
     ("aggregate_before_joins", "SELECT <label>, <total>, <total> FROM <orders> o JOIN <kinds> k USING (kind) WHERE <test> GROUP BY 1"),
     ("aggregate_before_joins prune_columns", "SELECT k.name, week, <total> FROM <orders> o JOIN <kinds> k USING (kind) JOIN days d ON d.day = o.day GROUP BY 1, 2"),
     ("aggregate_before_outer_join", "SELECT k.name, count(o.id), <total> FROM <kinds> k LEFT JOIN <orders> o ON k.kind = o.kind AND <test> GROUP BY 1"),
@@ -33,15 +33,18 @@ pub const SHAPES: [(&str, &str); 36] = [
     ("sum_decimals_as_integers even_splits fit_splits", "SELECT o.<column>, sum(<decimal>), avg(<decimal>) FROM <sound> o GROUP BY 1"),
     ("drop_repeated_lookups semi_join_as_grouping", "SELECT k.kind FROM <kinds> k WHERE <not> EXISTS (SELECT 1 FROM <orders> o WHERE o.kind = k.kind AND <with_kind>)"),
     ("not_in_without_nulls", "SELECT k.kind FROM <kinds> k WHERE k.<kinds_column> NOT IN (SELECT o.<whole> FROM <orders> o WHERE <test>)"),
+    ("not_in_without_nulls", "SELECT o.id, <guarded> FROM orders o WHERE o.<whole> NOT IN (SELECT k.kind FROM kinds k WHERE <of_kind>)"),
     ("not_in_by_column", "SELECT o.id FROM <orders> o WHERE (o.kind, o.day) NOT IN (SELECT kind, day FROM <kinds> k WHERE <of_kind>)"),
     ("join_each_alternative", "SELECT k.kind, count(*), <total> FROM <sound> o <join> <kinds> k ON (o.kind = k.kind OR <key> = k.<kinds_column>) AND <with_kind> GROUP BY 1"),
     ("bin_ranges", "SELECT k.kind, count(*), <total> FROM <sound> o <join> <kinds> k ON <point> BETWEEN k.kind - 1 AND k.kind + k.family GROUP BY 1"),
+    ("uncast_keys", "SELECT o.id, <value> FROM <orders> o <join> <kinds> k ON cast(o.kind AS <wider1>) = cast(k.<kinds_column> AS <wider1>)"),
     ("uncast_keys narrow_keys", "SELECT o.id, k.name FROM <orders> o <join> (SELECT name, <cast> x FROM <kinds> k) k ON x = <key>"),
     ("fewer_keys shuffle_for_skew", "SELECT a.id, t.n FROM orders_in_buckets a <join> (SELECT id, kind, <total> n FROM <sound> o GROUP BY 1, 2) t ON a.id = t.id AND a.kind <equals> t.kind"),
     ("one_key", "SELECT o.id, k.name FROM <orders> o <join> <kinds> k ON o.kind = k.kind AND o.<whole> <equals> k.day AND <with_kind>"),
     ("share_aggregates", "WITH t AS (SELECT kind, day, <total> n FROM <orders> o WHERE <test> GROUP BY 1, 2) SELECT a.kind, a.n, b.n FROM t a JOIN t b USING (kind) WHERE a.day = 1 AND b.day < 3 AND a.kind < 8"),
     ("share_aggregates", "SELECT * FROM (SELECT day, <total> FROM <orders1> o WHERE kind < 8 GROUP BY 1) <join> (SELECT day, <total> FROM <orders1> o WHERE <test> AND kind <> 9 GROUP BY 1) USING (day)"),
     ("fuse_totals", "SELECT * FROM (SELECT <total> a FROM <orders1> o WHERE kind < 8), (SELECT <total> b, count(DISTINCT units) c FROM <orders1> o WHERE <test>), (SELECT count(*) d FROM <orders1> o)"),
+    ("fuse_totals", "SELECT * FROM (SELECT <total> a FROM orders o WHERE kind < 4), (SELECT sum(o.units) b FROM orders o WHERE <test> AND kind BETWEEN 3 AND 7)"),
     ("total_beside_rows", "SELECT o.id, k.name FROM <orders1> o JOIN <kinds> k ON o.kind = k.kind WHERE <of_kind> AND o.amount < (SELECT <scalar> FROM <orders1> o WHERE o.kind = k.kind)"),
     ("total_of_all_rows", "SELECT o.id, <window> OVER (), count(o.<column>) OVER () FROM <sound> o"),
     ("number_rows_by_range", "SELECT o.id, row_number() OVER w, <window> OVER w FROM <sound> o WINDOW w AS (ORDER BY o.<column> <direction>, o.id)"),
@@ -54,7 +57,7 @@ pub const SHAPES: [(&str, &str); 36] = [
 ];
 
 #[rustfmt::skip]
-const CHOICES: [(&str, &[&str]); 31] = [
+const CHOICES: [(&str, &[&str]); 32] = [
     ("orders", &["orders", "orders", "orders", "orders", "orders_by_day", "orders_in_buckets", "orders_in_orc", "orders_in_json", "orders_in_csv"]),
     ("kinds", &["kinds", "kinds", "kinds", "kinds", "kinds", "some_kinds", "some_kinds", "kinds_twice", "no_kinds"]),
     // Each removes the poison in its own way, but for the last.
@@ -74,6 +77,7 @@ const CHOICES: [(&str, &[&str]); 31] = [
     ("point", &["o.kind", "o.id", "o.amount", "o.weight"]),
     ("extreme", &["k.serial", "k.serial - 9007199254740990", "k.serial + 1", "k.kind", "-k.serial + 9007199254740997"]),
     ("cast", &["cast(k.serial AS decimal(20, 0))", "cast(k.kind AS decimal(19, 0))", "cast(k.kind AS smallint)", "k.serial", "double(k.kind)"]),
+    ("wider", &["bigint", "bigint", "decimal(20, 0)", "double", "float", "string"]),
     ("poison", &["o.units / o.divisor", "int(o.digits)", "pmod(o.weight, o.divisor)", "o.big + 1", "int(o.big)", "o.amount % o.divisor",
         "element_at(array(3, 4), o.divisor)", "o.id div o.divisor", "pmod(o.id, o.divisor)"]),
     ("number", &["o.units", "o.id", "o.amount", "o.weight", "o.units * o.amount"]),

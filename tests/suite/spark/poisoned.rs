@@ -37,7 +37,7 @@ fn no_rewrite_changes_a_row_or_meets_the_poison() {
         compared += 1;
         match finishes.into_iter().find_map(|finish| finish.fault.or(finish.surprise)) {
             Some(fault) => {
-                eprintln!("{seed}: {fault}\n{sql}\n{:?}\n", rewrites_used(&planner, &file));
+                eprintln!("{seed}: {fault}\n{sql}\n{:?}\n", rewrites_used(&planner, &file).ok());
                 faults.push(seed);
             }
             None => rewrites_used(&planner, &file)
