@@ -183,8 +183,10 @@ impl<'s, 'c> Extractor<'s, 'c> {
             - self.saved_by_reuse(candidate, &exemplar, inputs)
             - self.favour(candidate);
         let winner = |(cost, chosen): (f64, SmallVec<[Rc<Winner<'c>>; 2]>)| {
-            let carried =
-                chosen.iter().zip(inputs).map(|(way, input)| way.held.carried(cx, &input.exemplar, &exemplar));
+            let carried = chosen
+                .iter()
+                .zip(inputs)
+                .map(|(way, input)| way.held.carried(cx, &input.exemplar, candidate, &exemplar));
             let held = carried.fold(held, std::ops::Add::add);
             held.fits(cx).then(|| Rc::new(Winner { cost, held, candidate: candidate.clone(), inputs: chosen }))
         };

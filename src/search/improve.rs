@@ -16,8 +16,12 @@ const STEPS_PER_NODE: usize = 4;
 pub fn improve(cx: &Context, memo: &mut Memo, forms: &[Plan], favoured: &[Name]) -> Result<HashSet<u64>, Problem> {
     forms.iter().for_each(|form| cx.note_repeats(form));
     let nodes = || forms.iter().flat_map(Plan::walk);
-    let mut improver =
-        Improver { cx, favoured: favoured.to_vec(), done: HashMap::default(), steps_left: STEPS_PER_NODE * nodes().count() };
+    let mut improver = Improver {
+        cx,
+        favoured: favoured.to_vec(),
+        done: HashMap::default(),
+        steps_left: STEPS_PER_NODE * nodes().count(),
+    };
     let (mut outdated, mut current) = (HashSet::default(), HashSet::default());
     // A sealed node must keep its key, so each stretch of the query between such nodes is improved apart.
     let beneath_seals = nodes().filter(|node| cx.is_sealed(node)).flat_map(Plan::children);

@@ -4,6 +4,7 @@ use super::seal::{Seals, flows_into};
 use crate::dsl::{Context, Hook};
 use crate::memo::Candidate;
 use crate::plan::Plan;
+use crate::plan::properties::Partitioning;
 
 /// The most bytes that the search's own choices can hold. What `first` chose is not counted.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -30,9 +31,15 @@ impl Held {
         })
     }
 
-    /// What an input's holdings come to in the plan above it. An exchange between them ends its tasks.
-    pub fn carried(self, cx: &Context, input: &Plan, above: &Plan) -> Self {
-        if self.built > 0.0 && !flows_into(cx, input, above) { self.lasting() } else { self }
+    /// What an input's holdings come to in the candidate above it. An exchange between them ends its tasks.
+    pub fn carried(self, cx: &Context, input: &Plan, candidate: &Candidate, above: &Plan) -> Self {
+        if self.built == 0.0 || !flows_into(cx, input, above) {
+            return self.lasting();
+        }
+        // Spark frees a hash table only when its task ends, and each takes whole pages however few its rows.
+        let piles_up = cx.partitioning(input) != Partitioning::Single
+            && candidate.nodes().any(|node| cx.is_a(node, "merges_partitions"));
+        Self { built: if piles_up { f64::INFINITY } else { self.built }, ..self }
     }
 
     pub fn lasting(self) -> Self {

@@ -80,3 +80,14 @@ fn broadcasts_that_each_fit_must_fit_together() {
     let broadcasts = plans(&maker, joined)[1].matches("BroadcastExchange").count();
     assert!((1..=4).contains(&broadcasts), "{broadcasts} broadcasts");
 }
+
+#[test]
+fn no_task_holds_the_hash_tables_of_many_partitions() {
+    let hashes = |shuffle: bool| {
+        let maker = Maker::new("", &[("spark.sql.autoBroadcastJoinThreshold", "-1")]);
+        let join = maker.join(&maker.table("facts", 1e8), &maker.table("lookup", 1e5), "facts.fk", "lookup.id");
+        let fields = [("partitions", 1.0.into()), ("shuffle", shuffle.into()), ("child", join.into())];
+        plans(&maker, maker.node("Repartition", fields))[1].contains("ShuffledHashJoin")
+    };
+    assert!(hashes(true) && !hashes(false));
+}

@@ -16,7 +16,7 @@ use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use itertools::Itertools;
-use plansmith::dsl::{RuleFiles, RuleSet};
+use plansmith::dsl::{RuleFiles, RuleKind, RuleSet};
 use plansmith::plan::Name;
 use plansmith::plan::file::PlanFile;
 use plansmith::query::Environment;
@@ -50,6 +50,10 @@ fn seeds(usual: Range<u64>) -> Range<u64> {
         let (from, to) = seeds.split("..").map(|seed| seed.parse().unwrap()).collect_tuple().unwrap();
         from..to
     })
+}
+
+fn rewrites() -> impl Iterator<Item = &'static str> {
+    RULES.active().filter(|rule| rule.kind == RuleKind::Rewrite).map(|rule| rule.name.as_str())
 }
 
 /// `cheapest`, with these rewrites firing wherever they are correct.

@@ -4,11 +4,10 @@ use std::collections::BTreeMap;
 
 use fastrand::Rng;
 use itertools::Itertools;
-use plansmith::dsl::RuleKind;
 use plansmith::spark::race::{Contender, race};
 
 use super::poison::{Case, SHAPES, case};
-use super::{RULES, favouring, rewrites_used, script, seeds, session_with};
+use super::{favouring, rewrites, rewrites_used, script, seeds, session_with};
 
 /// The queries of each shape. Between them, every rewrite fires.
 const ROUNDS: u64 = 4;
@@ -18,15 +17,13 @@ fn no_rewrite_changes_a_row_or_meets_the_poison() {
     let seeds = seeds(0..ROUNDS * SHAPES.len() as u64);
     let count = seeds.clone().count();
     let mut session = session_with("poisoned.setup.sql", count > 500);
-    let rewrites =
-        RULES.active().filter(|rule| rule.kind == RuleKind::Rewrite).map(|rule| rule.name.as_str()).collect_vec();
-    let mut fired: BTreeMap<String, usize> = rewrites.iter().map(|name| (name.to_string(), 0)).collect();
+    let mut fired: BTreeMap<String, usize> = rewrites().map(|name| (name.to_string(), 0)).collect();
     let (mut compared, mut faults) = (0, Vec::new());
     for seed in seeds {
         let Case { script: sql, aimed_at } = case(seed);
         let mut random = Rng::with_seed(seed);
         let others = random.usize(..8);
-        let planner = favouring(aimed_at.into_iter().chain(random.choose_multiple(rewrites.iter().copied(), others)));
+        let planner = favouring(aimed_at.into_iter().chain(random.choose_multiple(rewrites(), others)));
         let mut contenders = [Contender::spark(), Contender::new("rewritten", Some(planner.clone()))];
         // Few partitions keep Spark's own plan quick.
         contenders[0].settings.push(("spark.sql.shuffle.partitions".into(), "3".into()));

@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use plansmith::dsl::RuleKind;
+use fastrand::Rng;
 use plansmith::plan::file::PlanFile;
 use plansmith::query::Environment;
 use plansmith::search::{Choice, Pick, Search, Selection};
@@ -14,7 +14,7 @@ use plansmith::spark::race::{Contender, race};
 use plansmith::spark::{Planner, Reply, Session};
 use plansmith::sql_script::QueryScript;
 
-use super::{RULES, favouring, rewrites_used, session_with};
+use super::{RULES, favouring, rewrites, rewrites_used, session_with};
 use crate::support::repository;
 
 /// The rewrites of physical operators. Each is looked for among the `TOP` candidates, within its limits.
@@ -31,6 +31,9 @@ const PHYSICAL: [&str; 10] = [
     "shuffle_for_window",
 ];
 const TOP: usize = 100;
+
+/// Each case runs once more, with so many other rewrites firing beside its own.
+const COMPANY: usize = 5;
 
 /// A planner under which the rule has its way in a query, if it applies there.
 fn applying(rule: &str, file: &PlanFile) -> Result<Option<Planner>, Problem> {
@@ -50,13 +53,15 @@ fn applying(rule: &str, file: &PlanFile) -> Result<Option<Planner>, Problem> {
     }))
 }
 
-fn check(session: &mut Session, case: &Path, rule: &str, unlimited: &Planner) -> Result<(), Problem> {
+fn check(session: &mut Session, case: &Path, rule: &str, random: &mut Rng) -> Result<(), Problem> {
     let query = QueryScript::read(case)?;
     let applied = applying(rule, &session.capture(&query)?)?;
     if applied.is_some() == case.file_name().unwrap().to_string_lossy().starts_with("miss_") {
         return Err(Problem::new(if applied.is_some() { "the rule applies" } else { "the rule does not apply" }));
     }
-    let mut contenders = vec![Contender::spark(), Contender::new("unlimited", Some(unlimited.clone()))];
+    let others = random.choose_multiple(rewrites(), COMPANY);
+    let mixed = Contender::new(format!("with {others:?}"), Some(favouring(others.into_iter().chain([rule]))));
+    let mut contenders = vec![Contender::spark(), mixed];
     contenders.extend(applied.map(|planner| Contender::new("applied", Some(planner))));
     // Few partitions keep Spark's own plan quick.
     contenders[0].settings.push(("spark.sql.shuffle.partitions".into(), "3".into()));
@@ -71,15 +76,14 @@ fn check(session: &mut Session, case: &Path, rule: &str, unlimited: &Planner) ->
 fn rewritten_queries_give_the_same_rows() {
     let wanted = std::env::var("PLANSMITH_CASES").unwrap_or_default();
     let mut session = session_with("awkward.setup.sql", false);
-    let unlimited =
-        favouring(RULES.active().filter(|rule| rule.kind == RuleKind::Rewrite).map(|rule| rule.name.clone()));
     let (mut checked, mut faults) = (0, Vec::new());
     let root = repository("tests/rules/rewrites");
     for entry in walkdir::WalkDir::new(&root).min_depth(2).sort_by_file_name() {
         let case = entry.unwrap().into_path();
         let name = case.strip_prefix(&root).unwrap().to_string_lossy();
         if wanted.split(',').any(|text| name.contains(text)) {
-            let outcome = check(&mut session, &case, name.split('/').next().unwrap(), &unlimited);
+            let random = &mut Rng::with_seed(name.bytes().map(u64::from).sum());
+            let outcome = check(&mut session, &case, name.split('/').next().unwrap(), random);
             faults.extend(outcome.err().map(|problem| format!("{name}: {}", problem.message)));
             checked += 1;
         }
