@@ -86,7 +86,9 @@ class Readers(Case):
         (path / "0.csv").write_text("".join(lines))
         frame = spark.read.csv(str(path), "item bigint, day int, units int", mode="DROPMALFORMED")
         frame.createOrReplaceTempView("dirty")
-        self.assert_as_stock("SELECT max(everything), count(units) FROM (SELECT *, count(day) OVER () everything FROM dirty)")
+        self.assert_as_stock(
+            "SELECT max(everything), count(units) FROM (SELECT *, count(day) OVER () everything FROM dirty)"
+        )
         self.assert_as_stock("SELECT * FROM (SELECT max(day) FROM dirty), (SELECT max(units), count(*) FROM dirty)")
         self.assert_as_stock("SELECT count(*) FROM dirty JOIN items USING (item) WHERE units > item_again OR day = 1")
 
@@ -188,7 +190,9 @@ class Errors(Case):
             "SELECT item, units / divisor AS v FROM sales UNION ALL SELECT item, units FROM sales",
             "SELECT item, pmod(double(units), double(divisor)) AS v FROM sales",
         ):
-            self.assert_as_stock(f"SELECT name, round(sum(v)) FROM ({poisoned}) JOIN some_items USING (item) GROUP BY 1")
+            self.assert_as_stock(
+                f"SELECT name, round(sum(v)) FROM ({poisoned}) JOIN some_items USING (item) GROUP BY 1"
+            )
 
     def test_an_empty_broadcast_spares_the_other_side(self):
         self.assert_as_stock("""SELECT name, sum(units) FROM sales JOIN items USING (item)
@@ -205,7 +209,9 @@ class Errors(Case):
     def test_a_branch_stays_inside_its_case(self):
         guarded = "sum(CASE WHEN divisor = 0 THEN 0 ELSE double(units) / divisor END)"
         for other in ("count(DISTINCT id)", "count(DISTINCT day), count(DISTINCT id)", "count(*)"):
-            self.assert_as_stock(f"SELECT name, {other}, round({guarded}) FROM sales JOIN items USING (item) GROUP BY 1")
+            self.assert_as_stock(
+                f"SELECT name, {other}, round({guarded}) FROM sales JOIN items USING (item) GROUP BY 1"
+            )
         self.assert_as_stock("SELECT item, count(DISTINCT id), sum(if(day = 1, units, 0) + 0) FROM sales GROUP BY item")
 
 

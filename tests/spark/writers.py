@@ -40,7 +40,9 @@ def table(rows):
             "micros": column(pa.timestamp("us", "UTC"), lambda i: datetime(2020, 1, 1, tzinfo=UTC) + timedelta(0, i)),
             "millis": column(pa.timestamp("ms", "UTC"), lambda i: datetime(2020, 1, 1, tzinfo=UTC) + timedelta(0, i)),
             "local": column(pa.timestamp("us"), lambda i: datetime(2020, 1, 1) + timedelta(0, i), nulls=4),
-            "text": column(pa.string(), lambda i: "é€" * 900 if i % 101 == 9 else ["b", "", "a", "Zed"][i % 4], nulls=9),
+            "text": column(
+                pa.string(), lambda i: "é€" * 900 if i % 101 == 9 else ["b", "", "a", "Zed"][i % 4], nulls=9
+            ),
             "code": column(pa.string(), lambda i: f"c{i}"),
             "flag": column(pa.bool_(), lambda i: i % 3 == 0, nulls=6),
             "real": column(pa.float64(), lambda i: float("nan") if i % 50 == 7 else scattered(i) / 8),

@@ -31,11 +31,11 @@ static RULES: LazyLock<Arc<RuleSet>> =
     LazyLock::new(|| RuleFiles::built_in().without_optimizer().load().unwrap().into());
 
 /// Spark on two cores, after a set-up script of `tests/spark/`.
-fn session_with(setup: &str, runs_queries: bool) -> Session {
+fn session_with(setup: &str) -> Session {
     // A shuffle then writes one file for each task, and not 200.
     let settings = [("spark.master", "local[2]"), ("spark.shuffle.sort.bypassMergeThreshold", "0")];
     let settings = settings.map(|(key, value)| (key.into(), value.into())).into();
-    let mut session = Session::start(&Launch { settings, runs_queries }).unwrap();
+    let mut session = Session::start(&Launch { settings, runs_queries: false }).unwrap();
     session.execute(&Source::read(&repository("tests/spark").join(setup)).unwrap()).unwrap();
     session
 }

@@ -24,7 +24,7 @@ pub const SHAPES: [(&str, &str); 39] = [
     ("fit_partitions gather finish_in_one_task", "SELECT k.name, t.ratio FROM (SELECT kind, <ratio> ratio FROM <orders> o GROUP BY kind) t <join> <kinds> k USING (kind)"),
     ("reduce_by_keys carry_key_range", "SELECT k.name, t.v FROM (SELECT kind, <value1> v FROM <orders> o UNION ALL SELECT kind, <value1> FROM <orders> o) t <join> <kinds> k USING (kind) WHERE <of_kind>"),
     ("reduce_by_keys carry_key_range", "SELECT k.name, t.n FROM <kinds> k <join> (SELECT kind, <total> n FROM <sound> o GROUP BY kind) t USING (kind) WHERE <of_kind>"),
-    ("carry_key_range join_as_range", "SELECT count(*), <total> FROM <orders> o JOIN (SELECT <extreme> x FROM <kinds> k) ON x = <key>"),
+    ("carry_key_range join_as_range prune_columns", "SELECT count(*), <total> FROM <orders> o JOIN (SELECT <extreme> x FROM <kinds> k) ON x = <key>"),
     ("join_as_range prune_columns", "SELECT o.id, <value> FROM <orders> o JOIN <kinds> k USING (kind) JOIN days d ON d.day = o.day WHERE <of_kind> AND <test>"),
     ("semi_join_as_range", "SELECT * FROM <orders> o WHERE <test> AND kind IN (SELECT kind FROM <kinds> k WHERE <of_kind>)"),
     ("skip_empty_work", "SELECT count(*), <total> FROM <orders> o <join> (SELECT * FROM <kinds> WHERE family = 7) k USING (kind) WHERE <risky_test>"),

@@ -9,18 +9,22 @@ use plansmith::spark::race::{Contender, race};
 use super::poison::{Case, SHAPES, case};
 use super::{favouring, rewrites, rewrites_used, script, seeds, session_with};
 
-/// The queries of each shape. Between them, every rewrite fires.
-const ROUNDS: u64 = 4;
+/// The queries of each shape, and how many more are tried for a rewrite that has not fired by then.
+const ROUNDS: u64 = 3;
+const SPARE_ROUNDS: u64 = 30;
 
 #[test]
 fn no_rewrite_changes_a_row_or_meets_the_poison() {
     let seeds = seeds(0..ROUNDS * SHAPES.len() as u64);
-    let count = seeds.clone().count();
-    let mut session = session_with("poisoned.setup.sql", count > 500);
+    let mut session = session_with("poisoned.setup.sql");
     let mut fired: BTreeMap<String, usize> = rewrites().map(|name| (name.to_string(), 0)).collect();
-    let (mut compared, mut faults) = (0, Vec::new());
-    for seed in seeds {
+    let (mut count, mut compared, mut faults) = (0, 0, Vec::new());
+    for seed in seeds.start..seeds.end + SPARE_ROUNDS * SHAPES.len() as u64 {
         let Case { script: sql, aimed_at } = case(seed);
+        if seed >= seeds.end && aimed_at.iter().all(|name| fired[*name] > 0) {
+            continue;
+        }
+        count += 1;
         let mut random = Rng::with_seed(seed);
         let others = random.usize(..8);
         let planner = favouring(aimed_at.into_iter().chain(random.choose_multiple(rewrites(), others)));
@@ -47,5 +51,5 @@ fn no_rewrite_changes_a_row_or_meets_the_poison() {
     assert!(faults.is_empty(), "the seeds {faults:?} failed");
     assert!(4 * compared >= 3 * count, "only {compared} of {count} queries were compared");
     let idle = fired.iter().filter(|(_, times)| **times == 0).map(|(name, _)| name).collect_vec();
-    assert!(idle.is_empty() || count < ROUNDS as usize * SHAPES.len(), "{idle:?} never fired");
+    assert!(idle.is_empty(), "{idle:?} never fired");
 }

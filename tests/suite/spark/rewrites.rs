@@ -75,7 +75,7 @@ fn check(session: &mut Session, case: &Path, rule: &str, random: &mut Rng) -> Re
 #[test]
 fn rewritten_queries_give_the_same_rows() {
     let wanted = std::env::var("PLANSMITH_CASES").unwrap_or_default();
-    let mut session = session_with("awkward.setup.sql", false);
+    let mut session = session_with("awkward.setup.sql");
     let (mut checked, mut faults) = (0, Vec::new());
     let root = repository("tests/rules/rewrites");
     for entry in walkdir::WalkDir::new(&root).min_depth(2).sort_by_file_name() {

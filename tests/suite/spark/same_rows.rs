@@ -68,7 +68,7 @@ fn query(random: &mut Rng) -> String {
 
 #[test]
 fn the_top_candidates_of_random_queries_give_the_same_rows() {
-    let (seeds, mut session) = (seeds(0..16), session_with("awkward.setup.sql", false));
+    let (seeds, mut session) = (seeds(0..16), session_with("awkward.setup.sql"));
     let planner = Planner::new(RULES.clone(), Selection::Pick(Pick::Cheapest), Reply::Replay);
     let (mut compared, mut faults) = (0, Vec::new());
     for seed in seeds.clone() {
