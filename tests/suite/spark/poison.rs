@@ -94,7 +94,11 @@ const CHOICES: [(&str, &[&str]); 32] = [
     ("risky_test", &["<test>", "<test>", "<guarded> > 0", "<poison> > 0"]),
     ("of_kind", &["true", "k.family = 1", "k.family < 2", "k.name = 'k1'", "k.kind BETWEEN 2 AND 6", "k.day IS NOT NULL", "k.name LIKE '%x%'"]),
     ("with_kind", &["true", "true", "o.units <> k.family", "o.units <= k.kind", "<poison> >= k.family"]),
-    ("settings", &["", "", "", "SET spark.sql.autoBroadcastJoinThreshold=-1;", "SET spark.sql.ansi.enabled=false;",
+    ("settings", &["", "", "",
+        // Two shuffles start together. If one is empty and one fails, chance would decide whether Spark's query does.
+        "SET spark.sql.autoBroadcastJoinThreshold=-1;
+        SET spark.sql.adaptive.optimizer.excludedRules=org.apache.spark.sql.execution.adaptive.AQEPropagateEmptyRelation;",
+        "SET spark.sql.ansi.enabled=false;",
         "SET spark.sql.adaptive.enabled=false; SET spark.sql.shuffle.partitions=3;"]),
 ];
 
