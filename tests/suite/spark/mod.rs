@@ -32,8 +32,13 @@ static RULES: LazyLock<Arc<RuleSet>> =
 
 /// Spark on two cores, after a set-up script of `tests/spark/`.
 fn session_with(setup: &str) -> Session {
-    // A shuffle then writes one file for each task, and not 200.
-    let settings = [("spark.master", "local[2]"), ("spark.shuffle.sort.bypassMergeThreshold", "0")];
+    let settings = [
+        ("spark.master", "local[2]"),
+        // A shuffle then writes one file for each task, and not 200.
+        ("spark.shuffle.sort.bypassMergeThreshold", "0"),
+        // Otherwise each task asks the driver for every class that generated code might name.
+        ("spark.sql.artifact.isolation.enabled", "false"),
+    ];
     let settings = settings.map(|(key, value)| (key.into(), value.into())).into();
     let mut session = Session::start(&Launch { settings, runs_queries: false }).unwrap();
     session.execute(&Source::read(&repository("tests/spark").join(setup)).unwrap()).unwrap();
