@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use itertools::Itertools;
-use plansmith::dsl::Ask;
+use plansmith::dsl::{Ask, Context};
 use plansmith::memo::{Candidate, ClassId, Memo};
 use plansmith::plan::Plan;
+use plansmith::plan::properties::Partitioning;
 use plansmith::search::{Choice, Planned, Search};
 
 use super::queries::random_query;
@@ -18,6 +19,15 @@ fn is_permitted(search: &Search, candidate: &Candidate) -> bool {
     let results = search.cx.fire(candidate.rule, &candidate.logical.clone().into(), Ask::Permitted, None);
     let kind = |plan: &Plan| (plan.name().to_owned(), plan.field("build").clone());
     results.iter().filter_map(|firing| firing.result.as_plan()).any(|result| kind(result) == kind(&candidate.fragment))
+}
+
+/// Whether one task would build the hash tables of several partitions.
+fn piles_up_tables(cx: &Context, plan: &Plan) -> bool {
+    fn builds(plan: &Plan) -> bool {
+        plan.is("ShuffledHashJoin") || !plan.name().ends_with("Exchange") && plan.children().iter().any(builds)
+    }
+    let mut merged = plan.walk().filter(|node| cx.is_a(node, "merges_partitions")).flat_map(Plan::children);
+    merged.any(|input| cx.partitioning(input) != Partitioning::Single && builds(input))
 }
 
 /// None if there are too many.
@@ -62,7 +72,8 @@ fn the_top_candidates_are_the_cheapest_of_all() {
                 .price(&Planned { executed: choice.physical.clone(), choice, subqueries: Default::default() })
                 .unwrap()
         });
-        let distinct = priced.unique_by(|priced| cx.canonical.of(&priced.planned.executed));
+        let safe = priced.filter(|priced| !piles_up_tables(&cx, &priced.planned.executed));
+        let distinct = safe.unique_by(|priced| cx.canonical.of(&priced.planned.executed));
         let expected = distinct.map(|priced| priced.cost).sorted_by(f64::total_cmp).take(TOP).collect_vec();
         let found = listed.iter().map(|listed| listed.priced.cost).take(TOP).collect_vec();
         let agree =
