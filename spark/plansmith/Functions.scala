@@ -98,12 +98,13 @@ object Functions {
         _: Substring | _: Upper | _: Lower | _: Length | _: StringPredicate | _: String2TrimExpression | _: ConcatWs |
         _: GetDateField | _: GetTimeField | _: DateDiff |
         _: BitwiseAnd | _: BitwiseOr | _: BitwiseXor | _: BitwiseNot | _: ShiftLeft | _: ShiftRight |
-        _: UnscaledValue | _: TaggingExpression | _: NormalizeNaNAndZero | _: DynamicPruningExpression |
+        _: TaggingExpression | _: NormalizeNaNAndZero | _: DynamicPruningExpression |
         _: GetStructField | _: CreateNamedStruct | _: CreateArray | _: Size | _: ExplodeBase |
         _: HashExpression[_] | _: BloomFilterMightContain | _: BloomFilterAggregate |
         _: Min | _: Max | _: Count | _: First | _: Last | _: CentralMomentAgg | _: HyperLogLogPlusPlus |
         _: WindowExpression | _: WindowSpecDefinition | _: WindowFrame | _: SpecialFrameBoundary |
         _: RankLike | _: RowNumberLike | _: FrameLessOffsetWindowFunction => true
+    case UnscaledValue(decimal) => DecimalType.is64BitDecimalType(decimal.dataType)
     case _: Concat => call.dataType.isInstanceOf[StringType]
     case Like(_, Literal(pattern, _), escape) => !String.valueOf(pattern).contains(escape)
     case invoke: StaticInvoke =>

@@ -19,12 +19,14 @@ private final class ReplayExpressions(replay: Replay, functions: JsonNode) {
   private lazy val columns: Map[Long, NamedExpression] =
     captured.collect { case named: NamedExpression => named.exprId.id -> named }.toMap
 
-  /** Spark's id for each of the planner's. One that the planner made up gets a new id. */
-  private lazy val ids: mutable.Map[Long, ExprId] = mutable.Map.from(captured.collect {
+  private lazy val sparksIds: Set[ExprId] = captured.collect {
     case named: NamedExpression => named.exprId
     case subquery: SubqueryExpression => subquery.exprId
     case InSubquery(_, list) => list.exprId
-  }.map(id => id.id -> id))
+  }.toSet
+
+  /** Spark's id for each of the planner's. One that the planner made up gets a new id. */
+  private lazy val ids: mutable.Map[Long, ExprId] = mutable.Map.from(sparksIds.map(id => id.id -> id))
 
   private def id(number: JsonNode) = ids.getOrElseUpdate(number.asLong, NamedExpression.newExprId)
   private def one(number: JsonNode) = replay[Expression](number)
@@ -74,7 +76,7 @@ private final class ReplayExpressions(replay: Replay, functions: JsonNode) {
   private def subquery(parts: JsonNode, plan: LogicalPlan): Expression = {
     val (exprId, arguments) = (id(parts.get("id")), all(parts.get("args")))
     parts.get("role") match {
-      case Tagged("Scalar", _) => ScalarSubquery(plan, exprId = exprId)
+      case Tagged("Scalar", _) => ScalarSubquery(if (sparksIds(exprId)) plan else unlikeNested(plan), exprId = exprId)
       case Tagged("Exists", _) => Exists(plan, exprId = exprId)
       case Tagged("In", _) => InSubquery(arguments, ListQuery(plan, exprId = exprId, numCols = arguments.size))
       case role =>
@@ -83,6 +85,15 @@ private final class ReplayExpressions(replay: Replay, functions: JsonNode) {
         val onlyInBroadcast = pruning.get("only_in_broadcast").asBoolean
         DynamicPruningSubquery(arguments.head, plan, keys, indices, onlyInBroadcast, exprId)()
     }
+  }
+
+  /**
+   * Once two Bloom filters' inputs turn out empty, AQE takes their stages for one. If one filter is used in making the
+   * other, that plan holds itself and overflows the stack. A few more bits tell the outer from the inner.
+   */
+  private def unlikeNested(plan: LogicalPlan): LogicalPlan = plan.transformAllExpressions {
+    case filter @ BloomFilterAggregate(_, _, bits, _, _) if plan.subqueriesAll.nonEmpty =>
+      filter.copy(numBitsExpression = Literal(bits.eval().asInstanceOf[Long] + plan.subqueriesAll.size))
   }
 
   private def call(name: String, prints: String, arguments: List[Expression], result: DataType): Expression = {

@@ -35,7 +35,7 @@ pub struct Signature {
 
 bitflags::bitflags! {
     #[derive(Debug, Clone, Copy, Default)]
-    struct Traits: u16 {
+    struct Traits: u32 {
         const AGGREGATE = 1;
         const WINDOW = 1 << 1;
         const GENERATOR = 1 << 2;
@@ -55,6 +55,7 @@ bitflags::bitflags! {
         const NULL_IF_FIRST = 1 << 13;
         const NULL_IF_BRANCH = 1 << 14;
         const PATTERN = 1 << 15;
+        const NARROW = 1 << 16;
     }
 }
 
@@ -171,7 +172,9 @@ impl Signature {
         let holds_every_result = result.is_floating() || matches!(result, DataType::Decimal(..38, _));
         let divisor = || args.last().and_then(Constant::of).and_then(|constant| constant.to_f64());
         let is_plain_text = |pattern: &Expr| pattern.literal_text().is_some_and(|text| !text.contains('\\'));
-        has(Traits::SAFE) && (!has(Traits::PATTERN) || matches!(args, [_, pattern] if is_plain_text(pattern)))
+        has(Traits::SAFE)
+            && (!has(Traits::PATTERN) || matches!(args, [_, pattern] if is_plain_text(pattern)))
+            && (!has(Traits::NARROW) || args.iter().all(|arg| matches!(arg.data_type(), DataType::Decimal(..=18, _))))
             || has(Traits::SIGN) && !result.is_integral()
             || has(Traits::ARITHMETIC) && (holds_every_result || !ansi)
             || has(Traits::DIVISION) && (!ansi || holds_every_result && divisor().is_some_and(|divisor| divisor != 0.0))

@@ -36,7 +36,7 @@ fn an_exported_catalog_plans_as_the_files_do_and_holds_no_secret() {
     assert!(export.stderr.contains("default.clear is left out"), "{}", export.stderr);
     export.succeeds();
     let exported = sandbox.read("tables.ron");
-    assert!(exported.contains("version: 1") && exported.contains("char(9)") && exported.contains("unique: true"));
+    assert!(exported.contains("version: 1") && exported.contains("char(9)") && exported.contains("keys: ["));
     assert!(["hunter2", "city 1", "data/"].iter().all(|private| !exported.contains(private)), "{exported}");
 
     sandbox.write("q.sql", "SELECT gate, home.town FROM scans JOIN parcels USING (parcel) JOIN good USING (driver)");

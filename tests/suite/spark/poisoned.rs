@@ -53,3 +53,16 @@ fn no_rewrite_changes_a_row_or_meets_the_poison() {
     let idle = fired.iter().filter(|(_, times)| **times == 0).map(|(name, _)| name).collect_vec();
     assert!(idle.is_empty(), "{idle:?} never fired");
 }
+
+#[test]
+fn a_bloom_filter_may_be_made_with_another_though_both_turn_out_empty() {
+    let mut session = session_with("poisoned.setup.sql");
+    let query = script(
+        "SELECT o.id, o.weight FROM orders_in_orc o JOIN no_kinds k USING (kind) JOIN days d ON d.day = o.day
+        WHERE k.name = 'k1' AND o.label <> 'A'",
+    );
+    let contenders = [Contender::spark(), Contender::new("rewritten", Some(favouring(["reduce_by_keys"])))];
+    for finish in race(&mut session, &query, &contenders, 2).unwrap() {
+        assert_eq!(finish.fault, None);
+    }
+}
