@@ -101,10 +101,16 @@ impl Arguments {
                 let query = environment.open(&self.kept(path, ending))?;
                 let cx = query.context();
                 for (node, count) in query.plan.walk().zip(counts) {
-                    let agrees = (cx.spark.size(node) - count.size).abs() <= count.size * 1e-12;
+                    let agrees = (cx.facts.spark.size(node) - count.size).abs() <= count.size * 1e-12;
                     (nodes, alike) = (nodes + 1, alike + usize::from(agrees));
                     if self.nodes && !agrees {
-                        println!("{} {} has size {}, not {}", query.name, node.name(), count.size, cx.spark.size(node));
+                        println!(
+                            "{} {} has size {}, not {}",
+                            query.name,
+                            node.name(),
+                            count.size,
+                            cx.facts.spark.size(node)
+                        );
                     }
                 }
             }
@@ -113,11 +119,12 @@ impl Arguments {
             let same_shape = real.iter().map(|node| &node.operator).eq(cbo.iter().map(|node| &node.operator));
             for (position, (node, count)) in query.plan.walk().zip(&real).enumerate() {
                 let Some(rows) = count.real_rows.filter(|_| node.is("Join") || node.is("Aggregate")) else { continue };
-                let estimate = cx.estimator.estimate(node);
+                let estimate = cx.facts.estimate(node);
                 let spark = cbo.get(position).filter(|_| same_shape).and_then(|node| node.rows);
                 ours.push(q_error(estimate.rows, rows));
                 sparks.extend(spark.map(|spark| q_error(spark, rows)));
-                broken_bounds += usize::from(cx.proof(node).most_rows().is_some_and(|bound| (bound as f64) < rows));
+                broken_bounds +=
+                    usize::from(cx.facts.proof(node).most_rows().is_some_and(|bound| (bound as f64) < rows));
                 if self.nodes {
                     let (name, operator, error) = (&query.name, node.name(), q_error(estimate.rows, rows));
                     println!(

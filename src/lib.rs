@@ -2,16 +2,16 @@
 //!
 //! To keep plans under test from Rust, start at [`workbench`].
 
-pub mod catalog;
+pub mod builtins;
 pub mod cli;
 pub mod dsl;
-pub mod estimate;
 pub mod explain;
+pub mod facts;
 pub mod lsp;
 pub mod memo;
 pub mod plan;
 pub mod prepare;
-pub mod proof;
+pub mod profile;
 pub mod query;
 pub mod search;
 pub mod source;
@@ -19,6 +19,7 @@ pub mod spark;
 pub mod sql;
 pub mod sql_script;
 mod stack;
+pub mod tables;
 pub mod workbench;
 
 pub use stack::with_deep_stack;

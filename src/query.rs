@@ -3,17 +3,18 @@
 use std::path::Path;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::catalog::Settings;
-use crate::catalog::scale::Scale;
-use crate::catalog::settings::{self, Reader};
-use crate::catalog::statistics::{Gatherer, LocalFiles};
-use crate::catalog::tables::{self, Catalog};
-use crate::dsl::{Context, RuleSet};
+use crate::builtins::Context;
+use crate::dsl::RuleSet;
 use crate::plan::file::PlanFile;
 use crate::plan::{Builder, ExprId, Plan};
+use crate::profile::Settings;
+use crate::profile::settings::{self, Reader};
 use crate::source::{Problem, Source};
 use crate::sql;
 use crate::sql_script::{Assignment, QueryScript};
+use crate::tables::catalog::{self, Catalog};
+use crate::tables::scale::Scale;
+use crate::tables::statistics::{Gatherer, LocalFiles};
 
 /// An optimized logical plan, with the rules and the settings that it is planned under.
 #[derive(Debug, Clone)]
@@ -79,7 +80,7 @@ impl Environment {
         if let Some(gatherer) = &self.gatherer {
             let mut gatherer = gatherer.lock().unwrap_or_else(PoisonError::into_inner);
             let case_sensitive = cx.settings.flag("spark.sql.caseSensitive");
-            plan = gatherer.gather(&plan, &cx, &mut LocalFiles, |table| tables::listing_of(table, case_sensitive));
+            plan = gatherer.gather(&plan, &cx, &mut LocalFiles, |table| catalog::listing_of(table, case_sensitive));
         }
         let plan = self.scale.apply(&plan, &cx, |relation| self.scale.counts_of(relation));
         Ok(Query { notes, ..Query::new(name, plan, cx) })

@@ -25,7 +25,7 @@ final class Listing(leaf: LogicalRelation, val source: HadoopFsRelation, pruning
 
   private def isSparks = Seq(source.fileFormat, source.location).map(_.getClass.getName).forall(Listing.Sparks)
 
-  /** As `Listing` in `src/catalog/statistics/mod.rs`. */
+  /** As `Listing` in `src/tables/statistics/mod.rs`. */
   def message: Map[String, Any] = {
     val schema = source.partitionSchema
     // A partition column that the files have too keeps its place among theirs.

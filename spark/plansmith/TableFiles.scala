@@ -20,7 +20,7 @@ object Part {
   def apply(json: JsonNode): Part = Part(json.get("path").asText, json.get("offset").asLong, json.get("length").asInt)
 }
 
-/** As in `src/catalog/statistics/storage.rs`. */
+/** As in `src/tables/statistics/storage.rs`. */
 final case class Version(bytes: Long, tag: String, vouched: Long)
 
 /** Reads a query's files for the planner, and remembers which versions of them it was told of. */

@@ -99,7 +99,7 @@ impl Diff {
 impl Side<'_> {
     fn title(&self) -> String {
         let rules = self.options.rules.rules.iter().map(|path| format!(", rules {}", path.display()));
-        let conf = self.options.conf.conf.iter().filter(|(key, _)| crate::catalog::settings::lookup(key).is_some());
+        let conf = self.options.conf.conf.iter().filter(|(key, _)| crate::profile::settings::lookup(key).is_some());
         let scaled = self.options.scale.first().map(|_| ", scaled".to_owned());
         let flags = rules.chain(conf.map(|(key, value)| format!(", {key}={value}"))).chain(scaled);
         format!("{}: {}{}", self.path.display(), self.selection, flags.format(""))

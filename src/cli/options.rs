@@ -7,13 +7,13 @@ use clap::Args;
 use clap::builder::RangedU64ValueParser;
 
 use super::project::{Project, read_properties};
-use crate::catalog::Settings;
-use crate::catalog::scale::{Growth, Scale};
-use crate::catalog::tables::Catalog;
 use crate::dsl::{ParsedRules, RuleFiles};
+use crate::profile::Settings;
 use crate::query::{Environment, Query, is_capture};
 use crate::search::{MAX_CANDIDATES, Pick, Selection};
 use crate::source::Problem;
+use crate::tables::catalog::Catalog;
+use crate::tables::scale::{Growth, Scale};
 use crate::workbench::{QueryFile, Workbench};
 
 #[derive(Args, Clone, Default)]

@@ -12,13 +12,13 @@ use similar::TextDiff;
 use super::options::{ConfOptions, RuleOptions};
 use super::spark::{SessionOptions, files_in, name_of, read_queries};
 use super::{Outcome, print, print_problem};
-use crate::catalog::tables::Catalog;
 use crate::explain;
 use crate::query::{Environment, Query};
 use crate::search::{Pick, Search};
 use crate::source::Problem;
 use crate::spark::parity::{Mode, normalize, operator_tree, record};
 use crate::sql_script::QueryScript;
+use crate::tables::catalog::Catalog;
 
 #[derive(Args)]
 pub struct Parity {

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::catalog::{Settings, settings};
 use crate::plan::file::parse_versioned;
+use crate::profile::{Settings, settings};
 use crate::source::{Problem, Source};
 
 const FILE_NAME: &str = "plansmith.ron";

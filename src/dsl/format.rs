@@ -231,7 +231,7 @@ fn is_aligned(pair: &Pair) -> bool {
 fn is_spaced(left: (Rule, &str), right: (Rule, &str)) -> bool {
     !matches!(
         (left, right),
-        ((_, "(" | "[" | ".") | (Rule::minus, _), _)
+        ((_, "(" | "[" | ".") | (Rule::minus | Rule::update, _), _)
             | (_, (_, "," | ")" | "]" | ";" | ":" | "?" | "."))
             | (_, (Rule::arguments | Rule::parameters | Rule::field_patterns, "("))
             | ((_, "{"), (_, "}"))

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use super::program::{Fields, Pattern, Rule, RuleKind, RuleSet, Step, Term, TermKind};
+use super::program::{Fields, Pattern, Program, Rule, RuleKind, Step, Term, TermKind};
 use super::syntax::GuardKind;
 use crate::plan::{Phase, Value};
 use crate::source::Problem;
 
-pub fn warnings(rules: &RuleSet) -> Vec<Problem> {
+pub fn warnings(rules: &Program) -> Vec<Problem> {
     let certain = rules.active().filter(|rule| is_unconditional(rule)).collect_vec();
     let users = rules.active().filter(|rule| !rule.built_in);
     let found = users.filter_map(|rule| unreachable(rules, rule).or_else(|| shadowed(rules, &certain, rule)));
@@ -18,7 +18,7 @@ fn is_constant(term: &Term, truth: bool) -> bool {
     matches!(term.kind, TermKind::Constant(Value::Bool(constant)) if constant == truth)
 }
 
-fn unreachable(rules: &RuleSet, rule: &Rule) -> Option<Problem> {
+fn unreachable(rules: &Program, rule: &Rule) -> Option<Problem> {
     let problem = |span, cause: &str| Some(Problem::at(span, format!("{} is unreachable: {cause}", rule.name)));
     let never = |wanted: GuardKind| {
         let terms = rule.guards().filter(|(kind, _)| *kind == wanted).flat_map(|(_, terms)| terms);
@@ -56,7 +56,7 @@ fn is_unconditional(rule: &Rule) -> bool {
     })
 }
 
-fn shadowed(rules: &RuleSet, unconditional: &[&Rule], rule: &Rule) -> Option<Problem> {
+fn shadowed(rules: &Program, unconditional: &[&Rule], rule: &Rule) -> Option<Problem> {
     let rivals = unconditional.iter().filter(|rival| rival.kind == rule.kind && !std::ptr::eq(**rival, rule));
     let mut rivals =
         rivals.filter(|rival| covers(&rival.body.pattern, &rule.body.pattern) && !may_refuse(rules, rival, rule));
@@ -98,7 +98,7 @@ fn defeat(rival: &Rule, rule: &Rule) -> Option<&'static str> {
 }
 
 /// Whether the rival's operator may refuse its fields, so that the rule, which builds another, is a fallback.
-fn may_refuse(rules: &RuleSet, rival: &Rule, rule: &Rule) -> bool {
+fn may_refuse(rules: &Program, rival: &Rule, rule: &Rule) -> bool {
     let builds = |rule: &Rule| match rule.result.as_ref()?.kind {
         TermKind::Operator(operator, _) => Some(operator),
         _ => None,

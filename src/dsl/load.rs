@@ -1,33 +1,18 @@
-//! Finds rule files, built in or on disk, and turns them into a [`RuleSet`].
+//! Reads rule files, and turns them into a [`RuleSet`].
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use include_dir::{Dir, DirEntry, include_dir};
 use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::check::{Unit, check};
 use super::syntax::Item;
-use super::{RuleSet, parse};
-use crate::source::{Problem, Problems, Source, write_atomically};
-
-static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/rules");
+use super::{RuleSet, Vocabulary, parse};
+use crate::source::{Problem, Problems, Source};
 
 const PRICES_FILE: &str = "cost.ron";
-
-/// The embedded `rules/` folder: each file's path within it, and its text.
-pub fn built_in_files() -> Vec<(&'static Path, &'static str)> {
-    fn files(folder: &'static Dir) -> Vec<(&'static Path, &'static str)> {
-        let within = |entry: &'static DirEntry| match entry {
-            DirEntry::Dir(folder) => files(folder),
-            DirEntry::File(file) => file.contents_utf8().map(|text| (file.path(), text)).into_iter().collect(),
-        };
-        folder.entries().iter().flat_map(within).collect()
-    }
-    files(&BUILT_IN).into_iter().sorted().collect()
-}
 
 /// The files of a rule set, before they are parsed.
 #[derive(Debug, Clone, Default)]
@@ -37,18 +22,6 @@ pub struct RuleFiles {
 }
 
 impl RuleFiles {
-    pub fn built_in() -> Self {
-        let files = built_in_files().into_iter().filter(|(path, _)| is_rule_file(path));
-        let built_in = files.map(|(path, text)| Source::new(format!("rules/{}", path.display()), text)).collect();
-        Self { built_in, users: Vec::new() }
-    }
-
-    /// Leaves out the built-in logical optimizer, which a captured plan has been through already.
-    pub fn without_optimizer(mut self) -> Self {
-        self.built_in.retain(|source| !source.name.starts_with("rules/optimizer/"));
-        self
-    }
-
     pub fn with_source(mut self, source: Source) -> Self {
         self.users.push(source);
         self
@@ -85,10 +58,6 @@ impl RuleFiles {
         price_lists.iter().try_for_each(|(source, _)| add_prices(&mut prices, source))?;
         Ok(ParsedRules { units, prices })
     }
-
-    pub fn load(self) -> Result<RuleSet, Problems> {
-        self.parse()?.check()
-    }
 }
 
 /// The files of a rule set, parsed but not checked. Cloning is cheap, so one more file costs only its own parsing.
@@ -115,19 +84,14 @@ impl ParsedRules {
         self.units.iter().sorted_by_key(|unit| unit.built_in).flat_map(|unit| unit.items())
     }
 
-    pub fn check(&self) -> Result<RuleSet, Problems> {
-        crate::with_deep_stack(|| check(&self.units, self.prices.clone()))
+    pub fn check_in(&self, vocabulary: &'static Vocabulary) -> Result<RuleSet, Problems> {
+        crate::with_deep_stack(|| check(&self.units, self.prices.clone(), vocabulary).map(RuleSet::new))
     }
 }
 
 fn unit(source: Source, built_in: bool) -> Result<Arc<Unit>, Problem> {
     let declarations = crate::with_deep_stack(|| parse::parse(&source))?;
     Ok(Arc::new(Unit { source, declarations, built_in }))
-}
-
-/// Writes the built-in files into a folder.
-pub fn export_built_in(folder: &Path) -> Result<(), Problem> {
-    built_in_files().into_iter().try_for_each(|(path, text)| write_atomically(&folder.join(path), text))
 }
 
 pub fn is_rule_file(path: &Path) -> bool {

@@ -1,24 +1,20 @@
-//! The rule language: loading, checking and running `.rules` files.
+//! The rule language: parsing, checking, formatting and running `.rules` files. It knows no planner.
 //!
-//! Text is parsed to [`syntax`], checked into a [`RuleSet`], and run in a [`Context`], of which each query has one.
+//! Text is parsed to [`syntax`], checked against a [`Vocabulary`] into a [`RuleSet`], and run for a [`Host`].
 
 mod check;
-mod context;
-mod eval;
 pub mod format;
-pub mod functions;
-mod hooks;
-mod join_order;
+mod host;
 pub mod lint;
 mod load;
-mod measures;
 pub mod parse;
 pub mod program;
+mod run;
 pub mod symbols;
 pub mod syntax;
 
-pub use context::{Context, Requirement};
-pub use eval::{Alternatives, Ask, Attempt, Firing, Observer, Standing, Verdict};
-pub use hooks::Hook;
-pub use load::{ParsedRules, RuleFiles, built_in_files, export_built_in, is_price_list, is_rule_file};
-pub use program::{Rule, RuleKind, RuleSet};
+pub use host::{Builtin, Host, Names, Pure, Signature, Vocabulary};
+pub use load::{ParsedRules, RuleFiles, is_price_list, is_rule_file};
+pub use program::{Rule, RuleKind};
+pub use run::{Ask, Attempt, Firing, Machine, Observer, RuleSet, Running, Standing, Verdict};
+pub use syntax::Stage;

@@ -5,12 +5,10 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::Observer;
-use super::functions::Builtin;
-use super::syntax::{Direction, GuardKind, Infix, Pin};
-use crate::catalog::settings::Setting;
-use crate::plan::{Name, Operator, Plan, Value};
-use crate::source::{Source, Span};
+use super::syntax::{Direction, GuardKind, Infix, Pin, Stage, Word};
+use super::{Signature, Vocabulary};
+use crate::plan::{Name, Operator, Plan, Type, Value};
+use crate::source::{Problem, Source, Span};
 
 /// In a pattern, the class that every expression is of.
 pub const ANY_EXPRESSION: &str = "Expression";
@@ -19,8 +17,9 @@ pub const ANY_EXPRESSION: &str = "Expression";
 pub type Slot = usize;
 
 /// Everything that the loaded rule files declare.
-#[derive(Debug, Default)]
-pub struct RuleSet {
+#[derive(Debug)]
+pub struct Program {
+    pub vocabulary: &'static Vocabulary,
     /// By [`Operator::index`].
     pub operators: Vec<OperatorDefinition>,
     pub functions: Vec<Function>,
@@ -33,20 +32,39 @@ pub struct RuleSet {
     /// The constants of `cost.ron`.
     pub prices: std::collections::BTreeMap<String, f64>,
     pub sources: Vec<Source>,
-    pub observer: Option<Arc<dyn Observer>>,
     pub(super) operator_index: HashMap<Name, usize>,
     pub(super) function_index: HashMap<Name, usize>,
     /// For each operator, the rules whose pattern can match it.
     pub(super) rules_by_operator: Vec<Vec<usize>>,
 }
 
-impl RuleSet {
+impl Program {
     pub fn operator(&self, name: &str) -> Option<&OperatorDefinition> {
         self.operator_index.get(name).map(|index| &self.operators[*index])
     }
 
-    pub(super) fn function(&self, name: &str) -> Option<&Function> {
-        self.function_index.get(name).map(|index| &self.functions[*index])
+    /// The position of a `pub def`.
+    pub fn function(&self, name: &str) -> Option<usize> {
+        self.function_index.get(name).copied()
+    }
+
+    /// The position of the `def` that the host calls by this signature.
+    pub fn hook(&self, hook: &Signature) -> Result<usize, Problem> {
+        let lacking = || {
+            Problem::new(format!("the rules lack `pub def {}`, which the search calls", hook.head()))
+                .help("`plansmith rules export DIR` writes the built-in one")
+        };
+        let position = self.function(hook.name).ok_or_else(lacking)?;
+        let Function { span, parameters, returns, .. } = &self.functions[position];
+        match parameters.iter().eq(hook.parameters.iter().map(|parameter| &parameter.ty)) && *returns == hook.returns {
+            true => Ok(position),
+            false => Err(Problem::at(span, format!("the search calls `{}` as `{}`", hook.name, hook.head()))),
+        }
+    }
+
+    /// Refuses rules that lack a hook, since a guard that is missing would pass everything.
+    pub fn require_hooks(&self) -> Result<(), Problem> {
+        self.vocabulary.hooks.values().try_for_each(|hook| self.hook(hook).map(drop))
     }
 
     pub fn definition(&self, plan: &Plan) -> &OperatorDefinition {
@@ -100,27 +118,44 @@ impl RuleSet {
     }
 }
 
-/// An operator's clauses. Their frame holds the fields, then `self`, then their own variables.
+/// A position in [`OperatorDefinition::clauses`].
+#[derive(Debug, Clone, Copy)]
+pub struct Clause(pub usize);
+
+/// Its frame holds the operator's fields, then `self`, then its own variables.
+#[derive(Debug)]
+pub struct ClauseTerm {
+    pub term: Term,
+    pub ty: Type,
+    pub frame: usize,
+}
+
 #[derive(Debug)]
 pub struct OperatorDefinition {
     pub operator: Arc<Operator>,
     pub span: Span,
-    pub frame: usize,
-    pub accepts: Vec<Term>,
-    pub output: Option<Term>,
+    pub clauses: Vec<ClauseTerm>,
+    pub accepts: Vec<Clause>,
+    pub output: Option<Clause>,
     /// Each with the position of the field that it constrains.
-    pub distributions: Vec<(usize, Term)>,
+    pub distributions: Vec<(usize, Clause)>,
     /// Each with the position of the field that it constrains.
-    pub orderings: Vec<(usize, Term)>,
-    pub partitioning: Option<Term>,
-    pub ordering: Option<Term>,
-    pub traits: Vec<(Name, Option<Term>)>,
-    pub prints: Option<Term>,
-    pub rows: Option<Term>,
-    pub tasks: Option<Term>,
-    pub cost: Option<Term>,
+    pub orderings: Vec<(usize, Clause)>,
+    pub partitioning: Option<Clause>,
+    pub ordering: Option<Clause>,
+    pub traits: Vec<(Name, Option<Clause>)>,
+    pub prints: Option<Clause>,
+    pub rows: Option<Clause>,
+    pub tasks: Option<Clause>,
+    pub cost: Option<Clause>,
     /// The Scala class behind a user's operator.
     pub class: Option<Name>,
+}
+
+impl OperatorDefinition {
+    pub fn frame_of(&self, clause: Clause) -> usize {
+        self.clauses[clause.0].frame
+    }
 }
 
 #[derive(Debug)]
@@ -135,13 +170,13 @@ pub struct OptimizerGroup {
     /// Whether the batch waits for a subquery to become a join.
     pub late: bool,
     pub applies: Vec<Applied>,
-    /// Positions in [`RuleSet::rules`].
+    /// Positions in [`Program::rules`].
     pub rules: Vec<usize>,
 }
 
 #[derive(Debug, Clone, Copy)]
 pub enum Applied {
-    /// A position in [`RuleSet::optimizer`].
+    /// A position in [`Program::optimizer`].
     Group(usize),
     Subqueries,
 }
@@ -149,8 +184,8 @@ pub enum Applied {
 #[derive(Debug)]
 pub struct Function {
     pub span: Span,
-    /// Its types: `(plan, number): bool`.
-    pub signature: String,
+    pub parameters: Vec<Type>,
+    pub returns: Type,
     pub frame: usize,
     pub body: Term,
 }
@@ -177,6 +212,11 @@ pub struct Rule {
     pub name: Name,
     pub group: Name,
     pub kind: RuleKind,
+    /// Its place in [`Program::rules`].
+    pub position: usize,
+    /// When it runs, if it is a rewrite.
+    pub stage: Option<Stage>,
+    pub(super) stated_stage: Option<(Stage, Word)>,
     /// Its group's place. Users' strategies have none, which puts them first.
     pub order: Option<u32>,
     /// How many groups are tried before its own.
@@ -235,7 +275,7 @@ pub enum Step {
     For { pattern: Pattern, items: Term, order: Option<(Direction, Term)> },
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub enum Pattern {
     Any,
     Variable(Slot),
@@ -270,6 +310,11 @@ impl Pattern {
         }
     }
 
+    /// Whether it is a list that may match one of so many items.
+    pub fn suits_length(&self, length: usize) -> bool {
+        matches!(self, Self::List(leading, rest) if length == leading.len() || length > leading.len() && rest.is_some())
+    }
+
     /// Whether it matches every value of its type.
     pub fn matches_anything(&self) -> bool {
         match self {
@@ -286,13 +331,20 @@ pub struct Term {
     pub span: Span,
 }
 
+impl Term {
+    pub fn as_constant(&self) -> Option<&Value> {
+        if let TermKind::Constant(value) = &self.kind { Some(value) } else { None }
+    }
+}
+
 #[derive(Debug)]
 pub enum TermKind {
     Constant(Value),
     Variable(Slot),
-    Setting(&'static Setting),
+    /// A position in the vocabulary, as is a built-in function's.
+    Setting(usize),
     Format(Vec<Term>),
-    Builtin(&'static Builtin, Vec<Term>),
+    Builtin(usize, Vec<Term>),
     Call(usize, Vec<Term>),
     Operator(usize, Vec<Term>),
     Expression(Name, Vec<Term>),

@@ -1,10 +1,7 @@
 //! What each name in a rule set stands for, as editors and `rules list` show it.
 
-use itertools::Itertools;
-
-use super::syntax::{Item, Parameter, Word, documentation};
-use super::{ParsedRules, functions};
-use crate::plan::Phase;
+use super::syntax::{Item, Word, documentation};
+use super::{Builtin, ParsedRules, Vocabulary};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SymbolKind {
@@ -26,15 +23,15 @@ pub struct Symbol {
     pub doc: String,
     /// None for a function that is written in Rust.
     pub declared: Option<Word>,
+    /// Whether only its own file can call it.
+    pub is_private: bool,
 }
 
 /// Users' names come before the built-in ones that they replace.
-pub fn symbols(rules: &ParsedRules) -> Vec<Symbol> {
-    let builtins = functions::all().map(|builtin| {
-        let parameters = builtin.parameters.iter().map(|parameter| format!("{}: {}", parameter.name, parameter.ty));
-        let signature = format!("def {}({}): {}", builtin.name, parameters.format(", "), builtin.returns);
-        let (name, doc) = (builtin.name.to_owned(), builtin.doc.to_owned());
-        Symbol { name, kind: SymbolKind::Function, signature, doc, declared: None }
+pub fn symbols(rules: &ParsedRules, vocabulary: &Vocabulary) -> Vec<Symbol> {
+    let builtins = vocabulary.functions.values().map(|Builtin { signature: own, .. }| {
+        let (name, signature, doc) = (own.name.to_owned(), format!("def {}", own.head()), own.doc.to_owned());
+        Symbol { name, kind: SymbolKind::Function, signature, doc, declared: None, is_private: false }
     });
     let conf = Symbol {
         name: "conf".to_owned(),
@@ -42,54 +39,41 @@ pub fn symbols(rules: &ParsedRules) -> Vec<Symbol> {
         signature: "def conf(key: text): T".to_owned(),
         doc: "A Spark setting, as a value of the setting's own type.".to_owned(),
         declared: None,
+        is_private: false,
     };
-    rules.items().flat_map(declared_by).chain(builtins).chain([conf]).collect()
+    let with_hooks_doc = |symbol: Symbol| match vocabulary.hooks.get(symbol.name.as_str()) {
+        Some(hook) => Symbol { doc: format!("The search calls this. {}\n{}", hook.doc, symbol.doc), ..symbol },
+        None => symbol,
+    };
+    rules.items().flat_map(declared_by).map(with_hooks_doc).chain(builtins).chain([conf]).collect()
 }
 
-/// The head of a declaration, on one line.
-pub(super) fn signature(item: &Item) -> String {
-    declared_by(item).pop().map(|symbol| symbol.signature).unwrap_or_default()
-}
-
-/// The declaration's own symbol comes last.
 fn declared_by(item: &Item) -> Vec<Symbol> {
-    let symbol = |kind, keyword: &str, name: &Word, rest: &str| Symbol {
+    let symbol = |kind, name: &Word, signature: String| Symbol {
         name: name.text().to_owned(),
         kind,
-        signature: format!("{keyword} {}{rest}", name.text()),
+        signature,
         doc: documentation(name),
         declared: Some(name.clone()),
+        is_private: matches!(item, Item::Function { public: false, .. }),
     };
-    let list = |parameters: &[Parameter]| format!("({})", parameters.iter().format(", "));
-    vec![match item {
-        Item::Function { name, parameters, returns, .. } => {
-            symbol(SymbolKind::Function, "def", name, &format!("{}: {returns}", list(parameters)))
-        }
-        Item::Operator { name, phase, fields, .. } => {
-            let keyword = if *phase == Phase::Logical { "logical" } else { "physical" };
-            symbol(SymbolKind::Operator, keyword, name, &list(fields))
-        }
-        Item::Pattern { name, parameters, .. } => symbol(SymbolKind::Pattern, "pattern", name, &list(parameters)),
-        Item::Record { name, fields } => symbol(SymbolKind::Type, "record", name, &list(fields)),
-        Item::Trait { name, .. } => symbol(SymbolKind::Type, "trait", name, ""),
-        Item::Rewrite(rule) => symbol(SymbolKind::Rule, "rewrite", &rule.name, ""),
-        Item::Forbid(rule) => symbol(SymbolKind::Rule, "forbid", &rule.name, ""),
+    let (kind, name, mut parts) = match item {
+        Item::Function { name, .. } => (SymbolKind::Function, name, Vec::new()),
+        Item::Operator { name, .. } => (SymbolKind::Operator, name, Vec::new()),
+        Item::Pattern { name, .. } => (SymbolKind::Pattern, name, Vec::new()),
+        Item::Record { name, .. } | Item::Trait { name, .. } => (SymbolKind::Type, name, Vec::new()),
+        Item::Rewrite(rule) | Item::Forbid(rule) => (SymbolKind::Rule, &rule.name, Vec::new()),
         Item::Enum { name, members } => {
-            let owner = symbol(
-                SymbolKind::Type,
-                "enum",
-                name,
-                &format!(" {{ {} }}", members.iter().map(Word::text).join(", ")),
-            );
-            let signature = format!("enum {}", name.text());
-            let member = |member| symbol(SymbolKind::Member, &format!("{signature} {{"), member, ", ... }");
-            return members.iter().map(member).chain([owner]).collect();
+            let member =
+                |own| symbol(SymbolKind::Member, own, format!("enum {} {{ {}, ... }}", name.text(), own.text()));
+            (SymbolKind::Type, name, members.iter().map(member).collect())
         }
         Item::Group(group) => {
-            let keyword = if group.is_optimizer { "optimizer" } else { "strategy" };
-            let rules = group.rules.iter().map(|rule| symbol(SymbolKind::Rule, "rule", &rule.name, ""));
-            return rules.chain([symbol(SymbolKind::Rule, keyword, &group.name, "")]).collect();
+            let rule = |name| symbol(SymbolKind::Rule, name, format!("rule {}", name.text()));
+            (SymbolKind::Rule, &group.name, group.rules.iter().map(|own| rule(&own.name)).collect())
         }
         Item::Expressions(_) | Item::Disable(_) | Item::Expect(..) | Item::Pin(_) => return Vec::new(),
-    }]
+    };
+    parts.push(symbol(kind, name, item.interface()));
+    parts
 }

@@ -33,6 +33,8 @@ pub enum Item {
     Expressions(Vec<Word>),
     Function {
         name: Word,
+        /// Whether other files may call it.
+        public: bool,
         parameters: Vec<Parameter>,
         returns: TypeName,
         body: Term,
@@ -59,6 +61,35 @@ pub enum Item {
     Expect(Rule, RangeInclusive<u32>),
     Disable(Vec<Word>),
     Pin(Pin),
+}
+
+impl Item {
+    /// The names and types by which a `def`, a pattern or an operator is used.
+    pub fn interface(&self) -> String {
+        match self {
+            Self::Function { name, parameters, returns, .. } => {
+                format!("def {}({}): {returns}", name.text(), parameters.iter().format(", "))
+            }
+            Self::Pattern { name, parameters, .. } => {
+                format!("pattern {}({})", name.text(), parameters.iter().format(", "))
+            }
+            Self::Operator { name, phase, fields, .. } => {
+                let keyword = if *phase == Phase::Logical { "logical" } else { "physical" };
+                format!("{keyword} {}({})", name.text(), fields.iter().format(", "))
+            }
+            Self::Record { name, fields } => format!("record {}({})", name.text(), fields.iter().format(", ")),
+            Self::Trait { name, .. } => format!("trait {}", name.text()),
+            Self::Enum { name, members } => {
+                format!("enum {} {{ {} }}", name.text(), members.iter().map(Word::text).format(", "))
+            }
+            Self::Rewrite(rule) => format!("rewrite {}", rule.name.text()),
+            Self::Forbid(rule) => format!("forbid {}", rule.name.text()),
+            Self::Group(Group { name, is_optimizer, .. }) => {
+                format!("{} {}", if *is_optimizer { "optimizer" } else { "strategy" }, name.text())
+            }
+            Self::Expressions(_) | Self::Disable(_) | Self::Expect(..) | Self::Pin(_) => String::new(),
+        }
+    }
 }
 
 /// The plan that one query is to keep.
@@ -110,9 +141,25 @@ pub struct Group {
 #[derive(Debug, Clone)]
 pub struct Rule {
     pub name: Word,
+    /// The word by which a rewrite says when it runs.
+    pub stage: Option<(Stage, Word)>,
     pub span: Span,
     pub body: Body,
     pub result: Option<Term>,
+}
+
+/// When a rewrite runs, in the order in which they do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::EnumString, strum::Display)]
+#[strum(ascii_case_insensitive, serialize_all = "lowercase")]
+pub enum Stage {
+    /// On the whole query, before anything has changed it.
+    Once,
+    /// In place and from the leaves up. Later stages start from the result.
+    Normalize,
+    /// On every logical plan that is known. Its results are further candidates.
+    Explore,
+    /// On the physical operators that strategies give.
+    Tune,
 }
 
 #[derive(Debug, Clone)]
@@ -238,6 +285,7 @@ pub enum TermKind {
     Match(Box<Term>, Vec<Arm>),
 }
 
+/// Its label may be `..`: the value then supplies every field that is not given.
 pub type Argument = (Option<Word>, Term);
 
 #[derive(Debug, Clone)]

@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::words::{self, columns};
 use super::{spark, tree};
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::{Name, Plan};
 
 /// The most characters of a node's line in the `cost` format. The `spark` format has all of it.

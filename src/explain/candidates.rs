@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::spark;
 use super::words::{self, columns};
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::memo::Candidate;
 use crate::plan::Plan;
 use crate::search::{Listed, MAX_CANDIDATES, Moment, Search};

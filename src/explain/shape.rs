@@ -6,7 +6,7 @@ use itertools::Itertools;
 use regex::{Captures, Regex};
 
 use super::tree;
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::{Expr, Plan};
 
 static VOLATILE: LazyLock<Regex> = LazyLock::new(|| {

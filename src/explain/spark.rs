@@ -1,7 +1,7 @@
 //! The text of Spark's `executedPlan`.
 
 use super::tree::{self, Line};
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::Plan;
 
 pub fn spark(cx: &Context, plan: &Plan) -> String {

@@ -5,11 +5,11 @@ use std::fmt::Write;
 use itertools::Itertools;
 
 use super::words::{bytes, columns, counted};
-use crate::catalog::Settings;
-use crate::catalog::splits::{self, Method, Scan};
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::expr::Flags;
 use crate::plan::{Plan, Relation};
+use crate::profile::Settings;
+use crate::profile::splits::{self, Method, Scan};
 
 /// What the values of a setting measure.
 #[derive(Clone, Copy, PartialEq)]

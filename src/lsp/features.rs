@@ -9,10 +9,12 @@ use lsp_types::{
 };
 
 use super::document::{Cursor, Document, range, uri_of};
-use crate::catalog::settings;
+use crate::builtins::{built_in_files, export_built_in};
+use crate::dsl::RuleFiles;
+use crate::dsl::format;
 use crate::dsl::parse::{self, Pair, Rule};
 use crate::dsl::symbols::{Symbol, SymbolKind};
-use crate::dsl::{RuleFiles, built_in_files, export_built_in, format};
+use crate::profile::settings;
 use crate::source::{Problem, Span};
 use crate::source::{cache_folder, create_private_folder};
 
@@ -80,13 +82,15 @@ pub fn completions(cursor: &Cursor) -> Vec<CompletionItem> {
         return settings::known().map(key).collect();
     }
     if cursor.word.before_on_line().ends_with("price.") {
-        return cursor.document.prices.iter().map(|price| item(price, CompletionItemKind::CONSTANT)).collect();
+        let prices = cursor.document.prices.iter().filter(|name| !name.contains('.'));
+        return prices.map(|price| item(price, CompletionItemKind::CONSTANT)).collect();
     }
-    let declared = cursor.document.symbols.iter().map(|symbol| CompletionItem {
-        detail: Some(symbol.signature.clone()),
-        documentation: Some(Documentation::String(symbol.doc.clone())),
-        ..item(&symbol.name, completion_kind(symbol.kind))
-    });
+    let declared =
+        cursor.document.symbols.iter().filter(|symbol| is_in_reach(cursor, symbol)).map(|symbol| CompletionItem {
+            detail: Some(symbol.signature.clone()),
+            documentation: Some(Documentation::String(symbol.doc.clone())),
+            ..item(&symbol.name, completion_kind(symbol.kind))
+        });
     let variables = bindings(cursor).into_iter().map(|name| item(name.text(), CompletionItemKind::VARIABLE));
     let keywords = parse::keywords().map(|keyword| item(&keyword, CompletionItemKind::KEYWORD));
     variables.chain(declared).chain(keywords).unique_by(|item| item.label.clone()).collect()
@@ -105,7 +109,12 @@ fn completion_kind(kind: SymbolKind) -> CompletionItemKind {
 /// A rule may share its name with a function, which is the likelier to be meant.
 fn symbol_at<'a>(cursor: &Cursor<'a>) -> Option<&'a Symbol> {
     let named = cursor.document.symbols.iter().filter(|symbol| symbol.name == cursor.word.text());
-    named.min_by_key(|symbol| (symbol.declared.as_ref() != Some(&cursor.word), symbol.kind == SymbolKind::Rule))
+    let is_here = |symbol: &Symbol| symbol.declared.as_ref() == Some(&cursor.word);
+    named.min_by_key(|symbol| (!is_here(symbol), !is_in_reach(cursor, symbol), symbol.kind == SymbolKind::Rule))
+}
+
+fn is_in_reach(cursor: &Cursor, symbol: &Symbol) -> bool {
+    !symbol.is_private || symbol.declared.as_ref().is_some_and(|name| name.source.name == cursor.word.source.name)
 }
 
 /// Where the variable under the cursor was last bound.

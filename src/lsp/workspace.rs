@@ -6,8 +6,10 @@ use std::path::Path;
 use lsp_types::Uri;
 
 use super::document::{Document, path_of};
+use crate::builtins::VOCABULARY;
+use crate::dsl::lint;
 use crate::dsl::symbols::symbols;
-use crate::dsl::{ParsedRules, RuleFiles, lint};
+use crate::dsl::{ParsedRules, RuleFiles};
 use crate::source::{Problems, Source};
 
 /// A folder that holds this file is a whole rule set, as `rules export` writes one.
@@ -60,7 +62,8 @@ impl Workspace {
                 }
             };
             document.problems.retain(|problem| problem.span().is_none_or(|span| span.source == document.source));
-            (document.symbols, document.prices) = (symbols(&rules), rules.prices.keys().cloned().collect());
+            (document.symbols, document.prices) =
+                (symbols(&rules, &VOCABULARY), rules.prices.keys().cloned().collect());
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use smallvec::SmallVec;
 
-use crate::dsl::{Context, Rule, Standing};
+use crate::builtins::Context;
+use crate::dsl::{Rule, Standing};
 use crate::plan::{Builder, Name, Plan};
 
 /// One way to compute one logical plan, with the rule that made it.

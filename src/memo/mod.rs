@@ -1,39 +1,48 @@
-//! The e-graph. A class holds logical plans that give the same rows, and every rule's way of computing them.
+//! The e-graph. A class holds logical plans that give the same rows, their facts, and every way of computing them.
 
 mod candidate;
+mod class;
 mod language;
 
 use std::rc::Rc;
 
 pub use candidate::Candidate;
+pub use class::Class;
+use class::Classes;
 use egg::{EGraph, Id};
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
-use language::{Facts, Member, Node};
+use language::Node;
 
+use crate::facts::Facts;
 use crate::plan::Plan;
 
 pub type ClassId = Id;
 
-#[derive(Default)]
 pub struct Memo<'r> {
-    graph: EGraph<Node, Facts>,
-    logical: Vec<Plan>,
-    candidates: Vec<Rc<Candidate<'r>>>,
+    graph: EGraph<Node, Classes<'r>>,
     classes: HashMap<u64, Id>,
-    /// The keys of the logical plans that a sure gain has replaced.
+    /// The keys of the logical plans that normalizing has replaced.
     pub outdated: HashSet<u64>,
 }
 
 impl<'r> Memo<'r> {
+    pub fn new(facts: &'r Facts) -> Self {
+        let graph = EGraph::new(Classes { facts, plans: Vec::new() });
+        Self { graph, classes: HashMap::default(), outdated: HashSet::default() }
+    }
+
     /// Adds a logical plan and everything beneath it.
     pub fn insert(&mut self, plan: &Plan) -> ClassId {
         if let Some(class) = self.class_of(plan) {
             return class;
         }
         let children = plan.children().iter().map(|child| self.insert(child)).collect();
-        let class = self.graph.add(Node::logical(plan, children, self.logical.len()));
-        self.logical.push(plan.clone());
+        self.graph.analysis.plans.push(plan.clone());
+        let class = self.graph.add(Node { shape: plan.shape(), children });
+        if let Some(oldest) = self.graph[class].data.members().next() {
+            self.graph.analysis.facts.equate(oldest, plan);
+        }
         self.classes.insert(plan.key(), class);
         class
     }
@@ -44,18 +53,36 @@ impl<'r> Memo<'r> {
         self.graph.union(one, other);
     }
 
-    /// Merges the classes of plans that now differ only in equivalent inputs.
+    /// Merges the classes of plans that now differ only in equivalent inputs, and keeps the oldest of each such set.
     pub fn rebuild(&mut self) {
         self.graph.rebuild();
+        let congruent = self.graph.classes().filter(|class| class.len() < class.data.members().len());
+        for class in congruent.map(|class| class.id).collect_vec() {
+            let node =
+                |plan: &Plan| (plan.shape(), plan.children().iter().map(|child| self.class_of(child)).collect_vec());
+            let distinct: HashSet<u64> = self[class].members().unique_by(|plan| node(plan)).map(Plan::key).collect();
+            self.graph[class].data.retain(|plan| distinct.contains(&plan.key()));
+        }
     }
 
-    /// Adds a candidate to the class of the plan that it computes.
+    /// Whether a class has the candidates that are found for `purpose`, a digest of how widely to look.
+    pub fn is_implemented(&self, class: ClassId, purpose: u64) -> bool {
+        self[class].implemented_for == Some(purpose)
+    }
+
+    pub fn implement(&mut self, class: ClassId, purpose: u64, candidates: Vec<Rc<Candidate<'r>>>) {
+        candidates.iter().flat_map(|candidate| &candidate.holes).for_each(|hole| _ = self.insert(hole));
+        let class = &mut self.graph[class].data;
+        (class.candidates, class.implemented_for) = (candidates, Some(purpose));
+    }
+
+    /// Adds one more candidate to the class of the plan that it computes.
     pub fn offer(&mut self, candidate: &Rc<Candidate<'r>>) {
         let class = self.insert(&candidate.logical);
-        let holes = candidate.holes.iter().map(|hole| self.insert(hole)).collect();
-        let added = self.graph.add(Node::physical(candidate, holes, self.candidates.len()));
-        if self.graph.union(class, added) {
-            self.candidates.push(candidate.clone());
+        let mut candidates = self[class].candidates.clone();
+        if !candidates.iter().any(|known| known.fragment == candidate.fragment) {
+            candidates.push(candidate.clone());
+            self.implement(class, 0, candidates);
         }
     }
 
@@ -65,29 +92,11 @@ impl<'r> Memo<'r> {
 
     /// Every class, oldest first.
     pub fn classes(&self) -> Vec<ClassId> {
-        self.graph.classes().sorted_by_key(|class| class.data).map(|class| class.id).collect()
+        self.graph.classes().sorted_by_key(|class| class.data.age()).map(|class| class.id).collect()
     }
 
     pub fn logical_nodes(&self) -> usize {
-        self.logical.len()
-    }
-
-    /// Oldest first, because egg's own order depends on digests.
-    fn contents(&self, class: ClassId) -> impl Iterator<Item = Member> {
-        self.graph[class].iter().map(|node| node.member).sorted()
-    }
-
-    /// A class's logical plans, oldest first.
-    pub fn members(&self, class: ClassId) -> Vec<Plan> {
-        let logical = |member| if let Member::Logical(at) = member { Some(self.logical[at].clone()) } else { None };
-        self.contents(class).filter_map(logical).collect()
-    }
-
-    /// A class's candidates, oldest first.
-    pub fn candidates(&self, class: ClassId) -> Vec<Rc<Candidate<'r>>> {
-        let physical =
-            |member| if let Member::Candidate(at) = member { Some(self.candidates[at].clone()) } else { None };
-        self.contents(class).filter_map(physical).collect()
+        self.graph.analysis.plans.len()
     }
 
     /// The logical plans of a class and of all that it is computed from, parents first.
@@ -95,11 +104,21 @@ impl<'r> Memo<'r> {
         let (mut found, mut seen, mut pending) = (Vec::new(), HashSet::default(), vec![self.graph.find(root)]);
         while let Some(class) = pending.pop() {
             if seen.insert(class) {
-                let members = self.members(class);
-                pending.extend(members.iter().flat_map(Plan::children).rev().filter_map(|child| self.class_of(child)));
-                found.extend(members);
+                let first = found.len();
+                found.extend(self[class].members().cloned());
+                pending.extend(
+                    found[first..].iter().flat_map(Plan::children).rev().filter_map(|child| self.class_of(child)),
+                );
             }
         }
         found
+    }
+}
+
+impl<'r> std::ops::Index<ClassId> for Memo<'r> {
+    type Output = Class<'r>;
+
+    fn index(&self, class: ClassId) -> &Class<'r> {
+        &self.graph[class].data
     }
 }

@@ -10,12 +10,14 @@ pub mod expr;
 pub mod fields;
 pub mod file;
 mod fingerprint;
+pub mod functions;
 mod node;
 mod operator;
 pub mod properties;
 pub mod proven;
 pub mod relation;
 mod synonyms;
+mod type_name;
 mod value;
 
 pub use builder::Builder;

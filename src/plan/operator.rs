@@ -80,6 +80,10 @@ impl Type {
         if let Self::Optional(inner) = self { inner } else { self }
     }
 
+    pub fn is_scalar(&self) -> bool {
+        matches!(self, Self::Bool | Self::Number)
+    }
+
     /// Whether a field of this type holds inputs of its operator.
     pub fn holds_inputs(&self) -> bool {
         match self {

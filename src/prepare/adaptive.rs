@@ -1,7 +1,7 @@
 //! `InsertAdaptiveSparkPlan`: which plans AQE takes over, and what it promises about their output.
 
 use super::is_local_sort;
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::expr::Flags;
 use crate::plan::properties::{Distribution, Partitioning};
 use crate::plan::{Expr, Plan, Value};

@@ -1,7 +1,7 @@
 //! `DisableUnnecessaryBucketedScan`: reading by bucket limits parallelism, so it must save a shuffle.
 
 use super::{Preparation, Purpose, Scope};
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::properties::Distribution;
 use crate::plan::{Builder, Plan};
 

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::requirements::{needs_all_keys, shuffle};
-use crate::dsl::{Context, Requirement};
+use crate::builtins::{Context, Requirement};
 use crate::plan::properties::{Distribution, Partitioning, same_values};
 use crate::plan::{Builder, Expr, Exprs, Plan, Value};
 
@@ -76,7 +76,7 @@ pub fn co_partition(cx: &Context, children: &mut [Plan], requirements: &[Require
 }
 
 fn is_one_small_partition(cx: &Context, plan: &Plan) -> bool {
-    let is_small = |logical| cx.spark.size(logical) <= cx.settings.number("spark.sql.maxSinglePartitionBytes");
+    let is_small = |logical| cx.facts.spark.size(logical) <= cx.settings.number("spark.sql.maxSinglePartitionBytes");
     cx.is_a(plan, "one_task")
         || cx.partitioning(plan) == Partitioning::Single && plan.origin().link.as_ref().is_none_or(is_small)
 }

@@ -1,7 +1,7 @@
 //! `CollapseCodegenStages`: each run of operators that can generate code becomes one numbered stage.
 
 use super::{Preparation, Scope, over};
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::expr::Flags;
 use crate::plan::{Builder, DataType, Expr, Plan};
 

@@ -1,6 +1,6 @@
 //! `CombineAdjacentAggregation`: two stages of an aggregate with no shuffle between them become one.
 
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::expr::Mode;
 use crate::plan::{Builder, Expr, Exprs, Plan, Value};
 

@@ -2,8 +2,8 @@
 
 use super::subqueries::{Subqueries, replace_in_tree, with_plan};
 use super::{Preparation, Purpose, Scope, over};
-use crate::dsl::Context;
-use crate::dsl::functions::properties::broadcast_table;
+use crate::builtins::Context;
+use crate::builtins::functions::properties::broadcast_table;
 use crate::plan::expr::{Role, Subquery};
 use crate::plan::{Builder, Expr, Plan, Value};
 
@@ -35,7 +35,7 @@ fn key_source(subqueries: &mut Subqueries, whole: &Plan, subquery: &Subquery) ->
         Some(source("SubqueryAdaptiveBroadcast", &subqueries.prepared(subquery)?))
     } else if is_broadcast(cx, whole, &preparation.planned(build)?, build_keys) {
         let rows = subqueries.prepared(subquery)?;
-        let fields = [("mode", broadcast_table(cx, &rows, build_keys, false).into()), ("id", preparation.next_id())];
+        let fields = [("mode", broadcast_table(&rows, build_keys, false).into()), ("id", preparation.next_id())];
         Some(source("SubqueryBroadcast", &over(cx, "BroadcastExchange", &rows, fields)))
     } else if *only_in_broadcast {
         None
@@ -52,7 +52,7 @@ fn is_broadcast(cx: &Context, whole: &Plan, rows: &Plan, keys: &[Expr]) -> bool 
     let builds = |join: &Plan| {
         let side = usize::from(join.field("build").as_str()? == "BuildRight");
         let built = join.children().get(side)?;
-        let same_keys = || cx.requirements(join)[side].distribution == broadcast_table(cx, rows, keys, false);
+        let same_keys = || cx.requirements(join)[side].distribution == broadcast_table(rows, keys, false);
         Some(cx.same_result(built, rows) && (!cx.settings.flag("spark.sql.adaptive.enabled") || same_keys()))
     };
     cx.settings.flag("spark.sql.exchange.reuse")

@@ -1,7 +1,7 @@
 //! `RemoveRedundantWindowGroupLimits`: a partial limit is of use only before a shuffle.
 
 use super::requirements::satisfies;
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::expr::Mode;
 use crate::plan::{Builder, Plan};
 

@@ -1,7 +1,7 @@
 //! `InsertSortForLimitAndOffset`: a limit over sorted rows sorts them again after gathering them in one partition.
 
 use super::{Preparation, Scope, local_sort, over};
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::properties::Partitioning;
 use crate::plan::{Builder, Expr, Exprs, Plan};
 

@@ -1,7 +1,7 @@
 //! `PushDownLocalSort`: when one sort only adds keys to another below it, the lower one does the work of both.
 
 use super::{Preparation, Scope, is_local_sort};
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::expr::Flags;
 use crate::plan::properties::is_sorted_by;
 use crate::plan::{Builder, Expr, Plan};

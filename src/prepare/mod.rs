@@ -27,7 +27,7 @@ use std::cell::{Cell, RefCell};
 use foldhash::HashMap;
 pub use requirements::enforce;
 
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::{Builder, Plan, Value};
 use crate::source::Problem;
 

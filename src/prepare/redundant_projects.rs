@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{Preparation, Scope};
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::expr::Mode;
 use crate::plan::{Builder, Expr, Plan};
 

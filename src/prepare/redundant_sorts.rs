@@ -2,7 +2,7 @@
 
 use super::is_local_sort;
 use super::requirements::satisfies;
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::properties::is_sorted_by;
 use crate::plan::{Builder, Plan};
 

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::{Preparation, Purpose, Scope, adaptive, co_partition, local_sort, over};
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::properties::{Distribution, Partitioning, is_sorted_by};
 use crate::plan::{Builder, Plan, Value};
 

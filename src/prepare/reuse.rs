@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::subqueries::{replace_in_node, with_plan};
 use super::{Preparation, Purpose, Scope};
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::{Builder, Plan, Value};
 
 pub fn reuse(preparation: &Preparation, scope: Scope, plan: &Plan) -> Plan {

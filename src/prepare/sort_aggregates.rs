@@ -1,6 +1,6 @@
 //! `ReplaceHashWithSortAgg`: input that is sorted on the keys already needs no hash table.
 
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::properties::is_sorted_by;
 use crate::plan::{Expr, Plan};
 

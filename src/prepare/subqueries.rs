@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::{Preparation, Purpose, Scope, over};
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::expr::{Flags, Kind, Role, Subquery};
 use crate::plan::{Builder, Expr, Plan};
 

@@ -1,7 +1,7 @@
 //! `ApplyColumnarRulesAndInsertTransitions`: conversions between rows and column batches.
 
 use super::{Preparation, Scope, over};
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::{Builder, Plan};
 
 pub fn insert(preparation: &Preparation, _: Scope, plan: &Plan) -> Plan {

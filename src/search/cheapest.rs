@@ -12,7 +12,6 @@ use super::extract::{Extractor, Winner};
 use super::first::Rules;
 use super::memory::Held;
 use super::{Choice, Moment, Planned, Search};
-use crate::dsl::Hook;
 use crate::plan::Plan;
 use crate::source::Problem;
 
@@ -94,7 +93,7 @@ impl<'c> Search<'c> {
         let winners = |query: &Plan| -> Result<Vec<Rc<Winner<'c>>>, Problem> {
             let answer = self.answer(query, Rules::InForce)?;
             if self.explored.borrow_mut().insert(answer.key()) {
-                Explorer::new(self.cx, &self.memo).favouring(favoured).explore(&answer)?;
+                Explorer::new(self.cx, &self.memo, &self.orders).favouring(favoured).explore(&answer)?;
             }
             Ok(extractor.borrow_mut().winners(&answer))
         };
@@ -145,9 +144,13 @@ impl<'c> Search<'c> {
             let own = plan.planned.nodes().into_iter().filter(|node| !common.contains(&work(node)));
             own.map(|node| self.cx.cost(node) * (1.0 - self.cx.confidence(node))).sum()
         };
-        let figures = [incumbent.cost, rival.cost, doubt(incumbent, rival), doubt(rival, incumbent)];
-        let worthwhile = self.cx.call(Hook::WorthSwitching, figures.map(Into::into));
-        let is_better = rival.cost < incumbent.cost && worthwhile.is_true();
+        let is_better = rival.cost < incumbent.cost
+            && self.cx.hooks().worth_switching(
+                incumbent.cost,
+                rival.cost,
+                doubt(incumbent, rival),
+                doubt(rival, incumbent),
+            );
         Ok(if is_better || !self.demands.favoured.is_empty() { rival } else { incumbent })
     }
 }

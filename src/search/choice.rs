@@ -5,7 +5,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 use smallvec::SmallVec;
 
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::memo::Candidate;
 use crate::plan::{Builder, Plan};
 

@@ -1,14 +1,18 @@
-//! Runs the `rewrite` rules, which fill the memo with equivalent logical plans.
+//! Fills the memo with equivalent logical plans: the stages `once`, `normalize` and `explore`.
 
 use std::cell::RefCell;
 
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 
-use super::improve;
+use super::join_order::JoinOrders;
+use super::normalize::normalize;
+use super::rewriting::{credit, rewrites_at};
 use super::soundness::{conform, keeps_seals};
-use crate::dsl::{Ask, Context, Rule, RuleKind};
+use crate::builtins::{Context, Searching};
+use crate::dsl::{Ask, Attempt, Rule, Stage};
 use crate::memo::{ClassId, Memo};
-use crate::plan::{Builder, Name, Plan, Value};
+use crate::plan::{Name, Plan};
 use crate::source::Problem;
 
 /// How many times a rewrite's result may itself be rewritten.
@@ -20,8 +24,9 @@ const NODES_PER_ORIGINAL: usize = 8;
 pub struct Explorer<'s, 'c> {
     cx: &'c Context,
     memo: &'s RefCell<Memo<'c>>,
+    orders: &'s JoinOrders,
     /// For each rule and node that have met: the classes that its pattern looked into, and their sizes then.
-    seen: HashMap<(&'c str, u64), Vec<(ClassId, usize)>>,
+    seen: HashMap<(usize, u64), Vec<(ClassId, usize)>>,
     /// Results by class and canonical form. Rewrites mint ids, so the memo would not know a result again.
     results: HashSet<(ClassId, u64)>,
     unlimited: &'s [Name],
@@ -29,8 +34,8 @@ pub struct Explorer<'s, 'c> {
 }
 
 impl<'s, 'c> Explorer<'s, 'c> {
-    pub fn new(cx: &'c Context, memo: &'s RefCell<Memo<'c>>) -> Self {
-        Self { cx, memo, seen: HashMap::default(), results: HashSet::default(), unlimited: &[], favoured: &[] }
+    pub fn new(cx: &'c Context, memo: &'s RefCell<Memo<'c>>, orders: &'s JoinOrders) -> Self {
+        Self { cx, memo, orders, seen: HashMap::default(), results: HashSet::default(), unlimited: &[], favoured: &[] }
     }
 
     /// Lets the rewrites of these names fire wherever they are correct.
@@ -46,19 +51,22 @@ impl<'s, 'c> Explorer<'s, 'c> {
     pub fn explore(&mut self, root: &Plan) -> Result<(), Problem> {
         let class = self.memo.borrow_mut().insert(root);
         // Rewrites of the whole query look for copies of a plan, which are most alike before anything has changed them.
-        rewrites(self.cx, root).filter(|_| !self.cx.is_sealed(root)).try_for_each(|rule| self.apply(rule, root))?;
-        let forms = self.memo.borrow().members(class);
-        let mut outdated = improve::improve(self.cx, &mut self.memo.borrow_mut(), &forms, self.favoured)?;
-        // A pin may date from a time when the query could not be improved.
+        rewrites_at(self.cx, Stage::Once, root)
+            .filter(|_| !self.cx.facts.is_sealed(root))
+            .try_for_each(|rule| self.apply(rule, root))?;
+        let forms = self.memo.borrow()[class].members().cloned().collect_vec();
+        let mut outdated = normalize(self.cx, &mut self.memo.borrow_mut(), &forms, self.favoured)?;
+        // A pin may date from a time when the query could not be normalized.
         outdated.retain(|_| self.unlimited.is_empty());
         self.memo.borrow_mut().outdated.extend(&outdated);
         let budget = self.memo.borrow().logical_nodes() + NODE_BUDGET + NODES_PER_ORIGINAL * root.walk().count();
         for _ in 0..ROUNDS {
             let (before, nodes) = (self.results.len(), self.memo.borrow().reachable(class));
-            let is_open =
-                |node: &&Plan| !(node.is("ReturnAnswer") || self.cx.is_sealed(node) || outdated.contains(&node.key()));
+            let is_open = |node: &&Plan| {
+                !(node.is("ReturnAnswer") || self.cx.facts.is_sealed(node) || outdated.contains(&node.key()))
+            };
             for node in nodes.iter().filter(is_open) {
-                for rule in rewrites(self.cx, node).filter(|rule| !rule.has_preference()) {
+                for rule in rewrites_at(self.cx, Stage::Explore, node) {
                     if self.memo.borrow().logical_nodes() < budget {
                         self.apply(rule, node)?;
                     }
@@ -72,26 +80,27 @@ impl<'s, 'c> Explorer<'s, 'c> {
         Ok(())
     }
 
+    /// What a rewrite makes of a node, with the evidence.
+    pub fn attempts(&self, rule: &Rule, node: &Plan) -> Vec<Attempt> {
+        self.cx.attempts(rule, &node.clone().into(), Some(&Sight { explorer: self, consulted: RefCell::default() }))
+    }
+
     fn apply(&mut self, rule: &'c Rule, node: &Plan) -> Result<(), Problem> {
-        let memo = self.memo.borrow();
         let unchanged = |consulted: &Vec<(ClassId, usize)>| {
-            consulted.iter().all(|(class, size)| memo.members(*class).len() == *size)
+            consulted.iter().all(|(class, size)| self.memo.borrow()[*class].members().len() == *size)
         };
-        if self.seen.get(&(&rule.name, node.key())).is_some_and(unchanged) {
+        if self.seen.get(&(rule.position, node.key())).is_some_and(unchanged) {
             return Ok(());
         }
-        let consulted = RefCell::new(Vec::new());
-        let alternatives = |plan: &Plan| {
-            let Some(class) = memo.class_of(plan) else { return vec![plan.clone()] };
-            let mut members = memo.members(class);
-            consulted.borrow_mut().push((class, members.len()));
-            members.retain(|member| !self.cx.is_sealed(member));
-            members
-        };
-        let ask = Ask::Permitted.unless_favoured(rule, self.unlimited);
-        let firings = self.cx.fire(rule, &node.clone().into(), ask, Some(&alternatives));
-        self.seen.insert((&rule.name, node.key()), consulted.into_inner());
-        drop(memo);
+        let sight = Sight { explorer: self, consulted: RefCell::default() };
+        let firings = self.cx.fire(
+            rule,
+            &node.clone().into(),
+            Ask::Permitted.unless_favoured(rule, self.unlimited),
+            Some(&sight),
+        );
+        let consulted = sight.consulted.into_inner();
+        self.seen.insert((rule.position, node.key()), consulted);
         let results = firings.iter().filter_map(|firing| firing.result.as_plan());
         for result in results.filter(|result| *result != node && keeps_seals(self.cx, node, result)) {
             let result = conform(self.cx, rule, node, result)?;
@@ -99,42 +108,28 @@ impl<'s, 'c> Explorer<'s, 'c> {
             if self.results.insert((memo.insert(node), self.cx.canonical.of(&result))) {
                 credit(self.cx, rule, &result, |known| memo.class_of(known).is_some());
                 memo.equate(node, &result);
-                self.cx.estimator.adopt(&result, node);
             }
         }
         Ok(())
     }
 }
 
-pub fn rewrites<'c>(cx: &'c Context, node: &Plan) -> impl Iterator<Item = &'c Rule> {
-    cx.rules.rules_for(node).filter(|rule| rule.kind == RuleKind::Rewrite && !rule.retired)
+/// The search as one firing of a rewrite sees it.
+struct Sight<'s, 'c> {
+    explorer: &'s Explorer<'s, 'c>,
+    /// The classes that its pattern has looked into, and their sizes.
+    consulted: RefCell<Vec<(ClassId, usize)>>,
 }
 
-/// Records that a rule made those nodes of its result that were not known before.
-pub fn credit(cx: &Context, rule: &Rule, result: &Plan, is_known: impl Fn(&Plan) -> bool) {
-    let made = result.walk_until(&is_known).filter(|node| !is_known(node));
-    cx.rewritten.borrow_mut().extend(made.map(|node| (node.key(), rule.name.clone())));
-}
-
-/// Applies the rewrites that say `force`, which replace what they match under either pick.
-pub fn forced(cx: &Context, plan: &Plan) -> Result<Plan, Problem> {
-    let subject = Value::Plan(plan.clone());
-    let firings = rewrites(cx, plan)
-        .filter(|rule| rule.can_force())
-        .flat_map(|rule| cx.fire(rule, &subject, Ask::Preferred, None));
-    let winner = firings.filter(|firing| firing.standing.force.is_some()).min_by_key(|firing| firing.standing.force);
-    let Some((rule, result)) = winner.as_ref().and_then(|firing| Some((firing.rule, firing.result.as_plan()?))) else {
-        return cx.try_map_children(plan, |child| forced(cx, child));
-    };
-    within_result(cx, plan, &conform(cx, rule, plan, result)?)
-}
-
-/// Goes on beneath the nodes that a forced rewrite made, and seals those, so that no other rewrite undoes it.
-fn within_result(cx: &Context, original: &Plan, node: &Plan) -> Result<Plan, Problem> {
-    if original.walk().skip(1).any(|kept| kept == node) && node.origin().rule.is_none() {
-        return forced(cx, node);
+impl Searching for Sight<'_, '_> {
+    fn equivalents(&self, plan: &Plan) -> Option<Vec<Plan>> {
+        let memo = self.explorer.memo.borrow();
+        let class = memo.class_of(plan)?;
+        self.consulted.borrow_mut().push((class, memo[class].members().len()));
+        Some(memo[class].members().cloned().collect())
     }
-    let rebuilt = cx.try_map_children(node, |child| within_result(cx, original, child))?;
-    cx.seal([rebuilt.key()]);
-    Ok(rebuilt)
+
+    fn join_orders(&self, top: &Plan, most: usize) -> Vec<Plan> {
+        self.explorer.orders.of(self.explorer.cx, top, most)
+    }
 }

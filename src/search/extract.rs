@@ -10,15 +10,15 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::implement::Wanted;
+use super::Choice;
+use super::implement::{Wanted, implement};
+use super::layout::{complete, layout};
 use super::memory::Held;
-use super::seal::{self, Seals};
-use super::{Choice, implement};
-use crate::dsl::{Context, Hook};
+use super::seal::Seals;
+use crate::builtins::Context;
 use crate::memo::{Candidate, ClassId, Memo};
 use crate::plan::properties::Distribution;
 use crate::plan::{Name, Plan, digest};
-use crate::prepare;
 
 /// A query with no more logical nodes than this is searched in full, with no layout dropped.
 const SMALL_QUERY: usize = 16;
@@ -58,7 +58,7 @@ pub struct Extractor<'s, 'c> {
     /// Winners kept for each layout.
     keep: usize,
     exhaustive: bool,
-    /// Whether to leave out the logical plans that a sure gain has replaced.
+    /// Whether to leave out the logical plans that normalizing has replaced.
     skips_outdated: bool,
     has_forbids: bool,
     favoured: &'s [Name],
@@ -99,7 +99,7 @@ impl<'s, 'c> Extractor<'s, 'c> {
             layouts.into_iter().flat_map(|layout| layout.winners).sorted_by(by_cost).take(self.keep)
         };
         let winners = [plain, rewritten].into_iter().flat_map(best).sorted_by(by_cost).collect_vec();
-        // The improved query may need a plan that is beyond the limits, which only the original's nodes are allowed.
+        // The normalized query may need a plan that is beyond the limits, which only the original's nodes are allowed.
         if winners.is_empty() && std::mem::take(&mut self.skips_outdated) {
             self.layouts.clear();
             return self.winners(query);
@@ -108,13 +108,11 @@ impl<'s, 'c> Extractor<'s, 'c> {
     }
 
     fn candidates(&self, class: ClassId) -> Vec<Rc<Candidate<'c>>> {
-        let mut members = self.memo.borrow().members(class);
-        let is_current = |member: &Plan| !self.memo.borrow().outdated.contains(&member.key());
-        if self.skips_outdated && members.iter().any(is_current) {
-            members.retain(is_current);
-        }
-        let wanted = Wanted { long_shots: !self.is_thrifty(), favoured: self.favoured, ..Wanted::USUAL };
-        implement::candidates(self.cx, self.memo, self.seals, &members, wanted)
+        let (long_shots, outdated) = (!self.is_thrifty(), !self.skips_outdated);
+        let (wanted, mut memo) =
+            (Wanted { long_shots, outdated, favoured: self.favoured, ..Wanted::USUAL }, self.memo.borrow_mut());
+        implement(self.cx, &mut memo, self.seals, class, wanted);
+        memo[class].candidates().to_vec()
     }
 
     /// Whether only the best plan of a large query is wanted, and no `forbid` may rule out the likely ones.
@@ -157,10 +155,9 @@ impl<'s, 'c> Extractor<'s, 'c> {
             }
             if !self.exhaustive && self.favoured.is_empty() && found.len() > 1 {
                 let cx = self.cx;
-                let slack =
-                    *slack.get_or_insert_with(|| cx.call(Hook::WorthOfLayout, [plan.clone().into()]).as_number());
+                let slack = *slack.get_or_insert_with(|| cx.hooks().worth_of_layout(plan));
                 let last_wanted = found.iter().filter_map(|layout| layout.winners.get(self.keep - 1));
-                bound = last_wanted.fold(bound, |bound, winner| bound.min(winner.cost + slack.unwrap_or_default()));
+                bound = last_wanted.fold(bound, |bound, winner| bound.min(winner.cost + slack));
             }
         }
         found.sort_by(|one, other| one.cost().total_cmp(&other.cost()));
@@ -173,7 +170,7 @@ impl<'s, 'c> Extractor<'s, 'c> {
     fn price(&self, candidate: &Rc<Candidate<'c>>, held: Held, inputs: &[&Layout<'c>], found: &mut Vec<Layout<'c>>) {
         let cx = self.cx;
         let exemplar = complete(cx, candidate, inputs.iter().map(|input| &input.exemplar));
-        let delivered = seal::layout(cx, &exemplar);
+        let delivered = layout(cx, &exemplar);
         let sealed = self.seals.nodes.get(&candidate.logical.key()).and_then(|seal| seal.layout);
         if sealed.is_some_and(|sealed| sealed != delivered) || self.has_forbids && self.is_forbidden(&exemplar, inputs)
         {
@@ -232,11 +229,7 @@ impl<'s, 'c> Extractor<'s, 'c> {
         let cx = self.cx;
         let sides = itertools::izip!(&candidate.holes, join.children(), inputs).filter(|_| !self.exhaustive);
         let broadcasts = sides.filter(|(_, side, _)| side.is("BroadcastExchange"));
-        let share = |hole: &Plan| {
-            cx.call(Hook::ReusedShare, [hole.clone().into(), candidate.logical.clone().into()])
-                .as_number()
-                .unwrap_or_default()
-        };
+        let share = |hole: &Plan| cx.hooks().reused_share(hole, &candidate.logical);
         broadcasts.map(|(hole, broadcast, input)| share(hole) * (cx.cost(broadcast) + input.cost())).sum()
     }
 
@@ -261,11 +254,6 @@ fn always_moves(cx: &Context, candidate: &Candidate, hole: &Plan) -> bool {
                     && matches!(cx.requirements(node)[position].distribution, Distribution::Broadcast(_))
         })
     })
-}
-
-/// A candidate over prepared inputs, with the exchanges and sorts that it needs.
-pub fn complete<'p>(cx: &Context, candidate: &Candidate, inputs: impl Iterator<Item = &'p Plan>) -> Plan {
-    candidate.fill(cx, inputs, &mut |node| prepare::settle(cx, prepare::enforce(cx, node)))
 }
 
 impl<'c> Winner<'c> {

@@ -6,7 +6,8 @@ use std::rc::Rc;
 use foldhash::HashMap;
 
 use super::{Choice, Chosen, no_plan};
-use crate::dsl::{Ask, Context, Rule, RuleKind, Standing};
+use crate::builtins::Context;
+use crate::dsl::{Ask, Rule, RuleKind, Standing};
 use crate::memo::Candidate;
 use crate::plan::file::MAX_DEPTH;
 use crate::plan::{Builder, Plan, Value};

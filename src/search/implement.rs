@@ -1,40 +1,46 @@
 //! Runs the strategies on a class, for `cheapest`.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use itertools::Itertools;
 
 use super::first::precedence;
 use super::seal::Seals;
-use super::{explore, no_plan};
-use crate::dsl::{Ask, Context, Hook, Rule, RuleKind};
-use crate::memo::{Candidate, Memo};
-use crate::plan::{Builder, Name, Origin, Plan};
+use super::{no_plan, tune};
+use crate::builtins::Context;
+use crate::dsl::{Ask, RuleKind};
+use crate::memo::{Candidate, ClassId, Memo};
+use crate::plan::{Name, Plan, digest};
 
 /// Which candidates to find.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 pub struct Wanted<'a> {
     pub ask: Ask,
     /// Whether to keep those that the rules call long shots, where a plan has others.
     pub long_shots: bool,
+    /// Whether to plan the members that normalizing has replaced, where a class has others.
+    pub outdated: bool,
     /// The rewrites that fire wherever they are correct.
     pub favoured: &'a [Name],
 }
 
 impl Wanted<'_> {
-    pub const USUAL: Self = Self { ask: Ask::Permitted, long_shots: true, favoured: &[] };
+    pub const USUAL: Self = Self { ask: Ask::Permitted, long_shots: true, outdated: true, favoured: &[] };
 }
 
-/// The candidates that cost may choose among for some of a class's `members`. Those that `first` took count, whatever
-/// their limits.
-pub fn candidates<'c>(
-    cx: &'c Context,
-    memo: &RefCell<Memo<'c>>,
-    seals: &Seals<'c>,
-    members: &[Plan],
-    wanted: Wanted,
-) -> Vec<Rc<Candidate<'c>>> {
+/// Gives a class its candidates, unless it has them.
+pub fn implement<'c>(cx: &'c Context, memo: &mut Memo<'c>, seals: &Seals<'c>, class: ClassId, wanted: Wanted) {
+    if !memo.is_implemented(class, digest(wanted)) {
+        let is_current = |member: &&Plan| wanted.outdated || !memo.outdated.contains(&member.key());
+        let has_current = memo[class].members().any(|member| is_current(&member));
+        let members = memo[class].members().filter(|member| !has_current || is_current(member)).collect_vec();
+        let found = candidates(cx, seals, &members, wanted);
+        memo.implement(class, digest(wanted), found);
+    }
+}
+
+/// Those that `first` took count, whatever their limits.
+fn candidates<'c>(cx: &'c Context, seals: &Seals<'c>, members: &[&Plan], wanted: Wanted) -> Vec<Rc<Candidate<'c>>> {
     if let Some(seal) = members.iter().find_map(|member| seals.nodes.get(&member.key())) {
         return vec![seal.candidate.clone()];
     }
@@ -50,16 +56,20 @@ pub fn candidates<'c>(
             if !wanted.long_shots {
                 drop_long_shots(cx, &mut found);
             }
-            found.extend(found.iter().flat_map(|candidate| variants(cx, candidate, wanted)).map(Rc::new).collect_vec());
+            found.extend(
+                found
+                    .iter()
+                    .flat_map(|candidate| tune::variants(cx, candidate, wanted.ask, wanted.favoured))
+                    .map(Rc::new)
+                    .collect_vec(),
+            );
         }
     }
-    found.iter().for_each(|candidate| memo.borrow_mut().offer(candidate));
     found
 }
 
 fn drop_long_shots(cx: &Context, found: &mut Vec<Rc<Candidate>>) {
-    let is_likely =
-        |candidate: &&Rc<Candidate>| !cx.call(Hook::IsLongShot, [candidate.fragment.clone().into()]).is_true();
+    let is_likely = |candidate: &&Rc<Candidate>| !cx.hooks().is_long_shot(&candidate.fragment);
     let likely = found.iter().filter(is_likely).cloned().collect_vec();
     found.retain(|candidate| {
         let mut rivals = likely.iter().filter(|rival| rival.logical == candidate.logical).peekable();
@@ -88,47 +98,4 @@ fn ask_strategies<'c>(cx: &'c Context, seals: &Seals, plan: &Plan, ask: Ask) -> 
         }
     }
     found
-}
-
-/// A rewrite of a physical pattern gives one more candidate: this one, rewritten wherever the pattern matches.
-/// Those that say `prefer` are applied together, and the others start from their result.
-fn variants<'c>(cx: &'c Context, candidate: &Candidate<'c>, wanted: Wanted) -> Vec<Candidate<'c>> {
-    let rules = candidate.nodes().flat_map(|node| explore::rewrites(cx, node));
-    let (sure, tried): (Vec<_>, Vec<_>) =
-        rules.unique_by(|rule| std::ptr::from_ref(*rule)).partition(|rule| rule.has_preference());
-    let improve = |best: Option<Candidate<'c>>, rule| {
-        rewritten(cx, best.as_ref().unwrap_or(candidate), rule, Ask::Preferred.unless_favoured(rule, wanted.favoured))
-            .or(best)
-    };
-    let improved = sure.into_iter().fold(None, improve);
-    let base = improved.as_ref().unwrap_or(candidate);
-    let others = tried
-        .into_iter()
-        .filter_map(|rule| rewritten(cx, base, rule, wanted.ask.unless_favoured(rule, wanted.favoured)))
-        .collect_vec();
-    improved.into_iter().chain(others).collect()
-}
-
-fn rewritten<'c>(cx: &'c Context, candidate: &Candidate<'c>, rule: &Rule, ask: Ask) -> Option<Candidate<'c>> {
-    let fragment = candidate.fill(cx, std::iter::empty(), &mut |node| {
-        let firings = cx.fire(rule, &node.clone().into(), ask, None);
-        let result = firings.first().and_then(|firing| firing.result.as_plan());
-        result.map_or(node.clone(), |result| relink(cx, rule, result, &node))
-    });
-    if let Err(problem) = no_plan::require_columns(rule, &candidate.logical, &fragment) {
-        cx.fail(|| problem);
-    }
-    (fragment != candidate.fragment)
-        .then(|| Candidate::new(candidate.rule, candidate.standing, &candidate.logical, fragment))
-}
-
-/// Links the nodes that a physical rewrite made to the logical node behind the one that it matched.
-fn relink(cx: &Context, rule: &Rule, result: &Plan, matched: &Plan) -> Plan {
-    if result.is_logical() || matched.children().contains(result) {
-        return result.clone();
-    }
-    cx.rewritten.borrow_mut().insert(result.key(), rule.name.clone());
-    let Origin { rule: maker, handle, .. } = result.origin().clone();
-    let origin = Origin { rule: maker.or(Some(rule.name.clone())), handle, link: matched.origin().link.clone() };
-    cx.map_children(result, |child| relink(cx, rule, child, matched)).with_origin(origin)
 }

@@ -1,7 +1,8 @@
 //! Adds up the memory that a plan's joins need, since tables that each fit may not fit together.
 
-use super::seal::{Seals, flows_into};
-use crate::dsl::{Context, Hook};
+use super::layout::flows_into;
+use super::seal::Seals;
+use crate::builtins::Context;
 use crate::memo::Candidate;
 use crate::plan::Plan;
 use crate::plan::properties::Partitioning;
@@ -25,9 +26,8 @@ impl Held {
         }
         let joins = candidate.nodes().filter(|node| node.children().len() > 1);
         joins.fold(Self::default(), |held, join| {
-            let own = cx.call(Hook::MemoryHeld, [join.clone().into()]);
-            let part = |position| own.item(position).and_then(|bytes| bytes.as_number()).unwrap_or(f64::INFINITY);
-            Self { broadcast: held.broadcast + part(0), built: held.built + part(1) }
+            let (broadcast, built) = cx.hooks().memory_held(join);
+            held + Self { broadcast, built }
         })
     }
 
@@ -47,7 +47,7 @@ impl Held {
     }
 
     pub fn fits(self, cx: &Context) -> bool {
-        self == Self::default() || cx.call(Hook::FitsInMemory, [self.broadcast.into(), self.built.into()]).is_true()
+        self == Self::default() || cx.hooks().fits_in_memory(self.broadcast, self.built)
     }
 }
 

@@ -4,10 +4,12 @@
 //! |---|---|
 //! | `first` | Takes the first preferred candidate for each node, as Spark does. |
 //! | `seal` | Finds the nodes that must stay as `first` planned them. |
-//! | `improve` | Applies the rewrites that are a sure gain. |
-//! | `explore` | Runs the other rewrites. |
+//! | `forced`, `normalize` | Apply the rewrites that replace what they match. |
+//! | `explore` | Runs the rewrites that add equivalent plans to the memo. |
+//! | `join_order` | Finds the best orders of a tree of joins. |
 //! | `soundness` | Checks each rewrite's result. |
 //! | `implement` | Runs the strategies on every plan that the rewrites found. |
+//! | `tune` | Runs the rewrites of physical operators on the strategies' results. |
 //! | `extract` | Keeps the cheapest ways to compute each class. |
 //! | `memory` | Adds up what a plan's joins hold. |
 //! | `cheapest` | Prices the finalists as whole plans, and weighs them against `first`'s. |
@@ -19,14 +21,19 @@ mod choice;
 mod explore;
 mod extract;
 mod first;
+mod forced;
 mod implement;
-mod improve;
+mod join_order;
+mod layout;
 mod memory;
 mod no_plan;
+mod normalize;
 mod pin;
+mod rewriting;
 mod seal;
 mod soundness;
 mod substitute;
+mod tune;
 
 use std::cell::{OnceCell, Ref, RefCell};
 use std::rc::Rc;
@@ -36,12 +43,13 @@ pub use choice::{Choice, Planned};
 use first::{First, Rules};
 use foldhash::HashSet;
 use indexmap::IndexMap;
-pub use no_plan::FORBIDDEN_BY;
+use join_order::JoinOrders;
 use seal::Seals;
 pub use seal::is_all_sealed;
 use serde::{Deserialize, Serialize};
 
-use crate::dsl::Context;
+use crate::builtins::Context;
+use crate::dsl::{Attempt, Rule};
 use crate::memo::Memo;
 use crate::plan::{Builder, Name, Plan};
 use crate::prepare::Preparation;
@@ -109,6 +117,7 @@ pub struct Search<'c> {
     root: Plan,
     demands: Demands,
     memo: RefCell<Memo<'c>>,
+    orders: JoinOrders,
     /// The queries and subqueries whose rewrites are in the memo.
     explored: RefCell<HashSet<u64>>,
     pinned: OnceCell<Result<Planned<'c>, Problem>>,
@@ -120,7 +129,8 @@ impl<'c> Search<'c> {
             cx,
             root: query.clone(),
             demands: Demands::default(),
-            memo: RefCell::default(),
+            memo: RefCell::new(Memo::new(&cx.facts)),
+            orders: JoinOrders::default(),
             explored: RefCell::default(),
             pinned: OnceCell::new(),
         }
@@ -162,6 +172,11 @@ impl<'c> Search<'c> {
         self.memo.borrow()
     }
 
+    /// What a rewrite makes of one node, with the evidence.
+    pub fn attempts(&self, rewrite: &Rule, node: &Plan) -> Vec<Attempt> {
+        explore::Explorer::new(self.cx, &self.memo, &self.orders).attempts(rewrite, node)
+    }
+
     /// The same choices, prepared for another moment.
     pub fn prepare_again(&self, planned: &Planned<'c>, moment: Moment) -> Result<Planned<'c>, Problem> {
         let first = First::new(self.cx, Rules::InForce);
@@ -192,7 +207,7 @@ impl<'c> Search<'c> {
     fn answer(&self, query: &Plan, rules: Rules) -> Result<Plan, Problem> {
         let forces = rules == Rules::InForce && self.cx.rules.has_forced_rewrites();
         let answer = self.cx.build("ReturnAnswer", [("child", query.clone().into())])?;
-        if forces { explore::forced(self.cx, &answer) } else { Ok(answer) }
+        if forces { forced::forced(self.cx, &answer) } else { Ok(answer) }
     }
 
     /// Prepares a choice, choosing for its subqueries as preparation meets them.

@@ -4,14 +4,12 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use crate::dsl::{Context, Rule, RuleKind};
+use crate::builtins::Context;
+use crate::dsl::{Rule, RuleKind};
 use crate::plan::{Expr, Plan};
 use crate::source::Problem;
 
 const CLOSEST_RULES: usize = 5;
-
-/// The message of a failure that a `forbid` caused holds this.
-pub const FORBIDDEN_BY: &str = "is forbidden by";
 
 /// No rule gave a candidate. The rules that got furthest come first.
 pub fn unplanned(cx: &Context, plan: &Plan) -> Problem {
@@ -41,8 +39,8 @@ fn near_miss(cx: &Context, rule: &Rule, plan: &Plan) -> Option<(usize, String)> 
 }
 
 pub fn forbidden(cx: &Context, plan: &Plan, rule: &Rule) -> Problem {
-    let message = format!("no plan for {}: what could compute it {FORBIDDEN_BY} `{}`", cx.describe(plan), rule.name);
-    Problem::at(&rule.body.pattern_span, message)
+    let message = format!("no plan for {}: what could compute it is forbidden by `{}`", cx.describe(plan), rule.name);
+    Problem::at(&rule.body.pattern_span, message).forbidden()
 }
 
 /// Refuses a rule's result that lacks a column of the plan that it stands for.

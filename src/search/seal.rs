@@ -5,8 +5,9 @@ use std::rc::Rc;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
+use super::layout::{complete, flows_into, layout};
 use super::{Choice, Planned};
-use crate::dsl::{Context, Hook};
+use crate::builtins::{Context, Hooks};
 use crate::memo::Candidate;
 use crate::plan::expr::Flags;
 use crate::plan::properties::Partitioning;
@@ -39,16 +40,15 @@ impl Seals<'_> {
 
 /// A digest of a scan's table, and of whatever in the scan can change the rows that the table gives it.
 fn reading(cx: &Context, scan: &Plan) -> Option<u64> {
-    let deciding = Some(cx.call(Hook::DecidingReads, [scan.clone().into()])).filter(|found| !found.is_none())?;
-    Some(digest((scan.first_leaf(), deciding.as_exprs().iter().map(Expr::meaning).sorted().dedup().collect_vec())))
+    let deciding = cx.hooks().deciding_reads(scan)?;
+    Some(digest((scan.first_leaf(), deciding.iter().map(Expr::meaning).sorted().dedup().collect_vec())))
 }
 
 /// Whether the search could change nothing in a query, as in one that takes any few rows.
 pub fn is_all_sealed(cx: &Context, query: &Plan) -> bool {
     let mut top =
         std::iter::successors(Some(query), |node| node.child().filter(|_| node.is("Project") || node.is("Filter")));
-    !query.flags().contains(Flags::SUBQUERY)
-        && top.any(|node| cx.call(Hook::ObservesOrder, [node.clone().into()]).is_true())
+    !query.flags().contains(Flags::SUBQUERY) && top.any(|node| cx.hooks().observes_order(node))
 }
 
 /// What an operator above can tell about how a plan's rows were computed.
@@ -68,13 +68,8 @@ pub fn seals<'c>(cx: &'c Context, first: &Planned<'c>, shows_partitions: bool) -
     cx.note_first_joins(
         first.choices().flat_map(|choice| choice.candidate.nodes()).filter(|node| node.children().len() == 2),
     );
-    cx.seal(sealer.seals.nodes.keys().copied());
+    cx.seal(sealer.seals.nodes.values().map(|seal| &seal.candidate.logical));
     sealer.seals
-}
-
-/// A digest of the physical properties that a plan delivers.
-pub fn layout(cx: &Context, plan: &Plan) -> u64 {
-    digest((cx.partitioning(plan), cx.ordering(plan)))
 }
 
 struct Sealer<'c> {
@@ -91,14 +86,14 @@ impl<'c> Sealer<'c> {
         if candidate.holes.is_empty() {
             self.seals.readings.extend(reading(cx, &candidate.logical));
         }
-        let says = |test: Hook| candidate.covered().any(|node| cx.call(test, [node.clone().into()]).is_true());
-        let own = match (says(Hook::ObservesOrder), says(Hook::ObservesLayout)) {
+        let says = |test: fn(Hooks<'c>, &Plan) -> bool| candidate.covered().any(|node| test(cx.hooks(), node));
+        let own = match (says(Hooks::observes_order), says(Hooks::observes_layout)) {
             (true, _) => Observed::Order,
             (false, true) => Observed::Layout,
             (false, false) => Observed::Nothing,
         };
         let observed = from_above.max(own);
-        if observed > Observed::Nothing || candidate.standing.force.is_some() || says(Hook::KeepsItsPlan) {
+        if observed > Observed::Nothing || candidate.standing.force.is_some() || says(Hooks::keeps_its_plan) {
             let layout = (from_above > Observed::Nothing).then(|| layout(self.cx, &self.enforce(choice)));
             let seal = self
                 .seals
@@ -121,13 +116,8 @@ impl<'c> Sealer<'c> {
             return known.clone();
         }
         let inputs: Vec<Plan> = choice.inputs.iter().map(|input| self.enforce(input)).collect();
-        let enforced = super::extract::complete(self.cx, &choice.candidate, inputs.iter());
+        let enforced = complete(self.cx, &choice.candidate, inputs.iter());
         self.enforced.insert(choice.physical.key(), enforced.clone());
         enforced
     }
-}
-
-/// Whether an input's rows reach the top of a plan with no exchange on the way.
-pub fn flows_into(cx: &Context, input: &Plan, plan: &Plan) -> bool {
-    plan == input || !cx.is_a(plan, "exchange") && plan.children().iter().any(|child| flows_into(cx, input, child))
 }

@@ -4,7 +4,8 @@ use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::no_plan;
-use crate::dsl::{Context, Rule};
+use crate::builtins::Context;
+use crate::dsl::Rule;
 use crate::plan::expr::Kind;
 use crate::plan::{Builder, Expr, Plan};
 use crate::source::Problem;
@@ -33,10 +34,10 @@ pub fn conform(cx: &Context, rule: &Rule, original: &Plan, result: &Plan) -> Res
 /// Whether a result holds each sealed part of the original as it was, and as often.
 pub fn keeps_seals(cx: &Context, original: &Plan, result: &Plan) -> bool {
     let sealed = |plan: &Plan| {
-        let tops = plan.walk_until(|node| cx.is_sealed(node)).filter(|node| cx.is_sealed(node));
+        let tops = plan.walk_until(|node| cx.facts.is_sealed(node)).filter(|node| cx.facts.is_sealed(node));
         tops.map(Plan::key).sorted().collect_vec()
     };
-    !cx.has_seals() || sealed(original) == sealed(result)
+    !cx.facts.has_seals() || sealed(original) == sealed(result)
 }
 
 /// Types that differ only in what may be null inside them are alike.

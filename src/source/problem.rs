@@ -16,12 +16,14 @@ pub struct Problem {
     pub message: String,
     pub help: Option<String>,
     pub severity: Severity,
+    /// Whether a user's `forbid` left the query with no plan. That is the one problem for which a job fails.
+    pub is_forbidden: bool,
     place: Option<Arc<Quotation>>,
 }
 
 impl Problem {
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), help: None, severity: Severity::Error, place: None }
+        Self { message: message.into(), help: None, severity: Severity::Error, is_forbidden: false, place: None }
     }
 
     pub fn at(span: &Span, message: impl Into<String>) -> Self {
@@ -58,6 +60,10 @@ impl Problem {
 
     pub fn help(self, help: impl Into<String>) -> Self {
         Self { help: Some(help.into()), ..self }
+    }
+
+    pub fn forbidden(self) -> Self {
+        Self { is_forbidden: true, ..self }
     }
 
     pub fn warning(self) -> Self {

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Session;
-use crate::catalog::tables::{Catalog, FORMAT_VERSION, Table, View};
 use crate::dsl::RuleSet;
 use crate::plan::proven::Proven;
 use crate::plan::{DataType, Relation};
 use crate::query::Environment;
 use crate::source::{Problem, Source};
 use crate::sql_script::QueryScript;
+use crate::tables::catalog::{Catalog, FORMAT_VERSION, Table, View};
 
 /// The catalog of the databases that match a pattern, and a note on each table or view that is left out.
 pub fn catalog(session: &mut Session, pattern: &str, rules: RuleSet) -> Result<(Catalog, Vec<String>), Problem> {

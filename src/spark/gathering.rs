@@ -6,13 +6,15 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 
 use super::wire::{Incoming, Outgoing, Request, Wire};
-use crate::catalog::statistics::{Gatherer, Listing, Part, Storage, Version};
-use crate::catalog::{Settings, settings};
-use crate::dsl::{Context, RuleFiles, RuleSet};
+use crate::builtins::Context;
+use crate::dsl::RuleFiles;
+use crate::dsl::RuleSet;
 use crate::plan::file::PlanFile;
 use crate::plan::{Plan, Relation};
+use crate::profile::{Settings, settings};
 use crate::search::is_all_sealed;
 use crate::source::{Problem, Problems, write_atomically};
+use crate::tables::statistics::{Gatherer, Listing, Part, Storage, Version};
 
 /// A query may wait for its files this long, and for a share of the time that Spark will take to scan them.
 const LEAST_WAIT: Duration = Duration::from_millis(1200);

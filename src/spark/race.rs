@@ -1,10 +1,10 @@
 //! Times several ways of planning a query against each other, in one warm JVM.
 
 use super::{Execution, Planner, Session, gathering};
-use crate::catalog::statistics::Gatherer;
 use crate::search::Selection;
 use crate::source::Problem;
 use crate::sql_script::QueryScript;
+use crate::tables::statistics::Gatherer;
 
 /// One way of running a query.
 #[derive(Debug, Clone)]

@@ -8,11 +8,12 @@ use std::time::Duration;
 use super::gathering::{self, Effort};
 use super::replay::{self, Replay};
 use super::wire::{Answer, Incoming, Outgoing, Planning, Request, Wire};
-use crate::dsl::{RuleFiles, RuleSet};
+use crate::dsl::RuleFiles;
+use crate::dsl::RuleSet;
 use crate::explain;
 use crate::plan::file::PlanFile;
 use crate::query::{Environment, Query};
-use crate::search::{Demands, FORBIDDEN_BY, Pick, Search, Selection};
+use crate::search::{Demands, Pick, Search, Selection};
 use crate::source::{Problem, Source};
 
 /// How many sets of users' rules stay loaded. Each session of an application may have its own.
@@ -42,7 +43,7 @@ impl Planner {
     }
 
     pub fn answer(&self, file: &PlanFile) -> Answer {
-        self.plan(file).unwrap_or_else(|problem| match problem.message.contains(FORBIDDEN_BY) {
+        self.plan(file).unwrap_or_else(|problem| match problem.is_forbidden {
             true if self.reply != Reply::Advice => Answer::Forbidden(problem.one_line()),
             _ => Answer::Failed(problem.one_line()),
         })

@@ -13,10 +13,10 @@ use tempfile::TempDir;
 use super::gathering::{self, Effort};
 use super::wire::{Action, Answer, Incoming, Outgoing, Wire};
 use super::{Execution, Installation, Planner};
-use crate::catalog::tables::Catalog;
 use crate::plan::file::PlanFile;
 use crate::source::{Problem, Source, Span};
 use crate::sql_script::{QueryScript, statements};
+use crate::tables::catalog::Catalog;
 
 const LOG_SETTINGS: &str = "\
 rootLogger.level = warn

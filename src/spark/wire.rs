@@ -11,10 +11,10 @@ use indicatif::ProgressBar;
 use serde::{Deserialize, Serialize};
 
 use super::replay::Replay;
-use crate::catalog::settings;
-use crate::catalog::statistics::{Listing, Part, Version};
 use crate::plan::file::PlanFile;
+use crate::profile::settings;
 use crate::search::Pick;
+use crate::tables::statistics::{Listing, Part, Version};
 
 #[derive(Debug, Serialize)]
 pub enum Outgoing<'a> {

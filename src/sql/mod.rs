@@ -7,11 +7,11 @@ mod resolve;
 use itertools::Itertools;
 use optimizer::Optimizer;
 
-use crate::catalog::scale::Scale;
-use crate::catalog::tables::Catalog;
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::{AttributeSet, Builder, Plan};
 use crate::source::{Problem, Span};
+use crate::tables::catalog::Catalog;
+use crate::tables::scale::Scale;
 
 /// A statement's optimized plan, and what its author should know about it.
 pub fn plan(cx: &Context, catalog: &Catalog, scale: &Scale, statement: &Span) -> Result<(Plan, Vec<String>), Problem> {

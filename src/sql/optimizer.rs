@@ -5,10 +5,11 @@ use std::cell::{Cell, RefCell};
 use foldhash::HashMap;
 
 use super::resolve::{self, MAX_PARTS};
-use crate::catalog::functions::with_args;
+use crate::builtins::Context;
 use crate::dsl::program::{ANY_EXPRESSION, Applied, OptimizerGroup};
-use crate::dsl::{Ask, Context, Firing, Rule, RuleSet};
+use crate::dsl::{Ask, Firing, Rule, RuleSet};
 use crate::plan::expr::Flags;
+use crate::plan::functions::with_args;
 use crate::plan::{Builder, Expr, Plan, Value};
 use crate::source::Problem;
 

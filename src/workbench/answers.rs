@@ -2,8 +2,9 @@
 
 use itertools::Itertools;
 
+use crate::builtins::Context;
 use crate::dsl::syntax::GuardKind;
-use crate::dsl::{Context, Rule, RuleKind, Verdict};
+use crate::dsl::{Rule, RuleKind, Verdict};
 use crate::memo::Candidate;
 
 /// One way through one rule.

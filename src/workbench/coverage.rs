@@ -7,9 +7,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 use itertools::Itertools;
 
 use super::{QueryFile, Workbench};
-use crate::dsl::program::{ANY_EXPRESSION, Pattern, Step, TermKind};
+use crate::dsl::program::{ANY_EXPRESSION, Pattern, Program, Step, TermKind};
 use crate::dsl::syntax::GuardKind;
-use crate::dsl::{Attempt, Context, Observer, Rule, RuleKind};
+use crate::dsl::{Attempt, Observer, Rule, RuleKind};
 use crate::plan::{Builder, Name, Value};
 use crate::search::Pick;
 use crate::source::{Problem, Problems, Span};
@@ -52,10 +52,9 @@ impl Tally {
 }
 
 impl Observer for Tally {
-    fn observe(&self, cx: &Context, rule: &Rule, subject: &Value, attempts: &dyn Fn() -> Vec<Attempt>) {
+    fn observe(&self, rules: &Program, rule: &Rule, subject: &Value, attempts: &dyn Fn() -> Vec<Attempt>) {
         let class = subject.as_expr().map(|expr| expr.class()).or(subject.as_plan().map(|plan| plan.name()));
-        let is_near = cx
-            .rules
+        let is_near = rules
             .roots(&rule.body.pattern)
             .is_none_or(|roots| roots.iter().any(|root| Some(root.as_str()) == class || *root == ANY_EXPRESSION));
         let is_settled = self.has(rule, Event::Fired) && (self.has(rule, Event::Missed) || !can_decline(rule));
@@ -135,7 +134,7 @@ impl Workbench {
                 let subject = node.clone().into();
                 let refusals = cx.attempts(rule, &subject, None);
                 if refusals.iter().all(|attempt| attempt.outcome.is_none()) {
-                    tally.observe(&cx, rule, &subject, &|| refusals.clone());
+                    tally.observe(&cx.rules, rule, &subject, &|| refusals.clone());
                 }
             }
         }

@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use crate::dsl::{Ask, Context, Rule};
+use crate::builtins::Context;
+use crate::dsl::{Ask, Rule};
 use crate::explain::candidates::decision;
 use crate::explain::counted;
 use crate::search::Planned;

@@ -46,12 +46,13 @@ use std::sync::Arc;
 pub use folder::{QueryFile, queries_in};
 pub use suite::{Case, Status, TestOptions, TestReport};
 
-use crate::catalog::tables::Catalog;
-use crate::dsl::{Observer, ParsedRules, RuleFiles};
+use crate::dsl::Observer;
+use crate::dsl::{ParsedRules, RuleFiles};
 use crate::explain;
 use crate::query::{Environment, Query};
 use crate::search::{Pick, Search, Selection};
 use crate::source::{Problem, Problems, Source};
+use crate::tables::catalog::Catalog;
 
 /// Rules, settings, tables and a way of picking: all that decides a query's plan.
 #[derive(Clone)]

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use itertools::Itertools;
 
 use super::answers::{Answer, answers, cite, is_limit, is_prefer};
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::explain::words::shortened;
 use crate::explain::{self, diff, tree, without_ids};
 use crate::plan::Plan;

@@ -1,8 +1,9 @@
 //! `rules check`, `fmt`, `list` and `export`, and what editors and shells are given.
 
 use itertools::Itertools;
+use plansmith::dsl::RuleFiles;
 use plansmith::dsl::format::format;
-use plansmith::dsl::{RuleFiles, parse};
+use plansmith::dsl::parse;
 use plansmith::source::Source;
 
 use crate::support::{Sandbox, plansmith, repository};

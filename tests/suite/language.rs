@@ -1,9 +1,11 @@
 //! What the rule language's terms, patterns and steps mean.
 
 use itertools::Itertools;
-use plansmith::catalog::Settings;
-use plansmith::dsl::{Ask, Context, RuleFiles};
+use plansmith::builtins::Context;
+use plansmith::dsl::Ask;
+use plansmith::dsl::RuleFiles;
 use plansmith::plan::{Builder, Value};
+use plansmith::profile::Settings;
 use plansmith::source::Source;
 
 use crate::support::repository;
@@ -16,7 +18,8 @@ fn context(rules: &str) -> Context {
 /// Each case is a term, and how its value prints.
 #[track_caller]
 fn assert_values(declarations: &str, cases: &[(&str, &str)]) {
-    let functions = cases.iter().enumerate().map(|(at, (term, _))| format!("def case{at}(): text = \"{{{term}}}\""));
+    let functions =
+        cases.iter().enumerate().map(|(at, (term, _))| format!("pub def case{at}(): text = \"{{{term}}}\""));
     let cx = context(&format!("{declarations}\n{}", functions.format("\n")));
     for (at, (term, expected)) in cases.iter().enumerate() {
         assert_eq!(cx.call_def(&format!("case{at}"), []).unwrap().to_string(), *expected, "{term}");
@@ -106,7 +109,7 @@ fn a_copy_of_a_built_in_file_changes_nothing() {
 #[test]
 fn endless_recursion_is_an_error_at_the_call() {
     plansmith::with_deep_stack(|| {
-        let cx = context("def forever(): number = 1 + forever()");
+        let cx = context("pub def forever(): number = 1 + forever()");
         cx.call_def("forever", []);
         let problem = cx.check().unwrap_err();
         assert_eq!((&*problem.message, problem.span().unwrap().text()), ("the rules did not finish", "forever()"));

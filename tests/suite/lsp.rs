@@ -22,7 +22,7 @@ struct Editor {
 impl Editor {
     fn start() -> Self {
         let sandbox = Sandbox::new();
-        sandbox.write("my rules/beside.rules", "\ndef tripled(amount: number): number = amount * 3\n");
+        sandbox.write("my rules/beside.rules", "\npub def tripled(amount: number): number = amount * 3\n");
         sandbox.write("my rules/broken.rules", "def (");
         let mut command = command_in(&sandbox.path(""));
         command.arg("lsp").env("HOME", sandbox.path("")).env("XDG_CACHE_HOME", sandbox.path("cache"));

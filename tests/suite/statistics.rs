@@ -6,13 +6,15 @@ use bytes::Bytes;
 use parquet::data_type::{ByteArray, ByteArrayType, Int64Type};
 use parquet::file::writer::SerializedFileWriter;
 use parquet::schema::parser::parse_message_type;
-use plansmith::catalog::Settings;
-use plansmith::catalog::functions::call;
-use plansmith::catalog::statistics::{File, Gatherer, Listing, Part, Storage, Version};
-use plansmith::dsl::{Context, RuleFiles, RuleSet};
+use plansmith::builtins::Context;
+use plansmith::dsl::RuleFiles;
+use plansmith::dsl::RuleSet;
 use plansmith::plan::fields::KeyPair;
+use plansmith::plan::functions::call;
 use plansmith::plan::relation::Column;
 use plansmith::plan::{Builder, DataType, Expr, JoinType, Plan, Relation, Value};
+use plansmith::profile::Settings;
+use plansmith::tables::statistics::{File, Gatherer, Listing, Part, Storage, Version};
 
 use crate::support::Sandbox;
 
@@ -81,7 +83,7 @@ impl Disk {
     fn rows(&mut self, gatherer: &mut Gatherer) -> (f64, Option<u64>) {
         let cx = context();
         let scan = self.scan(gatherer, &cx, |_| None);
-        (cx.estimator.estimate(&scan).rows, cx.proof(&scan).most_rows())
+        (cx.facts.estimate(&scan).rows, cx.facts.proof(&scan).most_rows())
     }
 
     fn file(&self, part: &Part) -> &[u8] {
@@ -131,13 +133,13 @@ fn footers_prove_rows_and_ranges_and_a_sample_only_estimates() {
         Disk::new(vec![parquet(0, 100_000), parquet(100_000, 60_000)], 2).scan(&mut Gatherer::new(None), &cx, rare);
     let [id, shelf, _] = &filter.output()[..] else { panic!("there are three columns") };
     let table = filter.child().unwrap();
-    assert_eq!(cx.proof(table).bounds(id).unwrap().whole_ends(), Some((0, 159_999)));
-    assert_near(cx.estimator.groups(table, std::slice::from_ref(id)), 160_000.0);
-    assert_eq!(cx.estimator.groups(table, std::slice::from_ref(shelf)), 50.0);
+    assert_eq!(cx.facts.proof(table).bounds(id).unwrap().whole_ends(), Some((0, 159_999)));
+    assert_near(cx.facts.estimator().groups(table, std::slice::from_ref(id)), 160_000.0);
+    assert_eq!(cx.facts.estimator().groups(table, std::slice::from_ref(shelf)), 50.0);
 
-    assert_near(cx.estimator.estimate(&filter).rows, 1600.0);
-    assert_eq!(cx.proof(&filter).most_rows(), Some(160_000));
-    assert!(!cx.proof(&filter).is_unique_on(filter.columns()), "a sample proves no key");
+    assert_near(cx.facts.estimate(&filter).rows, 1600.0);
+    assert_eq!(cx.facts.proof(&filter).most_rows(), Some(160_000));
+    assert!(!cx.facts.proof(&filter).is_unique_on(filter.columns()), "a sample proves no key");
 }
 
 #[test]
@@ -151,7 +153,7 @@ fn a_key_is_proven_by_reading_all_of_it_and_then_bounds_a_join() {
         let join =
             cx.build("Join", [("type", JoinType::Inner.into()), ("condition", condition)].into_iter().chain(sides));
         let listing = disk.listed();
-        cx.proof(&gatherer.gather(&join.unwrap(), &cx, &mut disk, |_| listing.clone())).most_rows()
+        cx.facts.proof(&gatherer.gather(&join.unwrap(), &cx, &mut disk, |_| listing.clone())).most_rows()
     };
     assert_eq!(bound(70_000), Some(140_001));
     assert_eq!(bound(69_999), Some(140_001 * 140_001), "one value repeats, beyond the sample");
@@ -189,7 +191,7 @@ fn the_cache_saves_reading_until_a_file_changes_and_holds_no_text() {
     let reads_of_a_new_process = |disk: &mut Disk| {
         disk.reads = 0;
         let filter = disk.scan(&mut Gatherer::new(Some(sandbox.path("cache"))), &cx, rare);
-        assert_eq!(cx.estimator.estimate(&filter).rows, 10.0);
+        assert_eq!(cx.facts.estimate(&filter).rows, 10.0);
         disk.reads
     };
     assert!(reads_of_a_new_process(&mut disk) > 0);
@@ -205,7 +207,7 @@ fn the_cache_saves_reading_until_a_file_changes_and_holds_no_text() {
 fn bounds_are_exact_where_floats_are_not() {
     let (cx, first) = (context(), (1_i64 << 62) + 1);
     let table = Disk::new(vec![parquet(first, 10)], 1).scan(&mut Gatherer::new(None), &cx, |_| None);
-    let (id, proof) = (&table.output()[0], cx.proof(&table));
+    let (id, proof) = (&table.output()[0], cx.facts.proof(&table));
     let with = |class, number: i64| call(class, vec![id.clone(), Expr::literal(number, DataType::Long)]).unwrap();
     assert_eq!(proof.bounds(&with("Subtract", 1 << 62)).unwrap().whole_ends(), Some((1, 10)));
     assert!(!proof.can_raise(&with("Add", i64::MAX - first - 9)));
@@ -226,8 +228,8 @@ fn a_proof_rests_only_on_bytes_whose_change_would_be_noticed() {
     for keeps_versions in [true, false] {
         let (cx, mut disk) = (context(), Disk { keeps_versions, ..Disk::new(vec![parquet(0, 1000)], 1) });
         let filter = disk.scan(&mut Gatherer::new(None), &cx, rare);
-        assert_eq!(cx.proof(&filter).most_rows(), Some(if keeps_versions { 10 } else { 1000 }));
-        assert_eq!(cx.proof(&filter).is_unique_on(filter.columns()), keeps_versions);
+        assert_eq!(cx.facts.proof(&filter).most_rows(), Some(if keeps_versions { 10 } else { 1000 }));
+        assert_eq!(cx.facts.proof(&filter).is_unique_on(filter.columns()), keeps_versions);
     }
 }
 
@@ -241,7 +243,7 @@ fn a_footer_that_the_rows_contradict_proves_nothing_of_its_column() {
     }
     let cx = context();
     let table = Disk::new(vec![file], 1).scan(&mut Gatherer::new(None), &cx, |_| None);
-    let is_bounded = |position: usize| cx.proof(&table).bounds(&table.output()[position]).is_some();
+    let is_bounded = |position: usize| cx.facts.proof(&table).bounds(&table.output()[position]).is_some();
     assert!(!is_bounded(0) && is_bounded(1));
 }
 
@@ -262,13 +264,13 @@ fn every_join_order_gives_the_same_estimate() {
     let (cx, mut gatherer) = (context(), Gatherer::new(None));
     let mut table = |rows, filter: fn(&[Expr]) -> Option<Expr>| {
         let plan = Disk::new(vec![parquet(0, rows)], 1).scan(&mut gatherer, &cx, filter);
-        (cx.estimator.estimate(&plan), plan.output()[0].clone())
+        (cx.facts.estimate(&plan), plan.output()[0].clone())
     };
     let tables = [table(30_000, |_| None), table(20_000, rare), table(10_000, |_| None)];
     for [a, b, c] in [[0, 1, 2], [0, 2, 1], [1, 2, 0]].map(|order| order.map(|at| &tables[at])) {
         let on = |left: &Expr, right: &Expr| KeyPair { left: left.clone(), right: right.clone(), null_safe: false };
-        let first = cx.estimator.join(&a.0, &b.0, JoinType::Inner, &[on(&a.1, &b.1)], &[]);
-        let all = cx.estimator.join(&first, &c.0, JoinType::Inner, &[on(&a.1, &c.1), on(&b.1, &c.1)], &[]);
+        let first = cx.facts.estimator().join(&a.0, &b.0, JoinType::Inner, &[on(&a.1, &b.1)], &[]);
+        let all = cx.facts.estimator().join(&first, &c.0, JoinType::Inner, &[on(&a.1, &c.1), on(&b.1, &c.1)], &[]);
         assert!((all.rows - 100.0).abs() < 1.0, "{}", all.rows);
     }
 }

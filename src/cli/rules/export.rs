@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use clap::Args;
 
+use crate::builtins::{built_in_files, export_built_in};
 use crate::cli::{Outcome, print};
-use crate::dsl::{built_in_files, export_built_in};
 use crate::source::Problem;
 
 #[derive(Args)]

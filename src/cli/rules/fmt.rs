@@ -6,7 +6,8 @@ use clap::Args;
 use itertools::Itertools;
 
 use crate::cli::{Outcome, print, print_diff};
-use crate::dsl::{RuleFiles, format::format, is_price_list};
+use crate::dsl::format::format;
+use crate::dsl::{RuleFiles, is_price_list};
 use crate::explain::diff;
 use crate::source::{Problems, write_atomically};
 

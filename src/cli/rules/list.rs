@@ -3,10 +3,12 @@
 use clap::Args;
 use itertools::Itertools;
 
+use crate::builtins::VOCABULARY;
 use crate::cli::options::RuleOptions;
 use crate::cli::{Outcome, print};
+use crate::dsl::ParsedRules;
+use crate::dsl::RuleSet;
 use crate::dsl::symbols::{SymbolKind, symbols};
-use crate::dsl::{ParsedRules, RuleSet};
 use crate::explain::columns;
 
 #[derive(Args)]
@@ -52,8 +54,9 @@ impl List {
     }
 
     fn declarations(&self, rules: &ParsedRules, kinds: &[SymbolKind]) -> String {
-        let wanted =
-            symbols(rules).into_iter().filter(|symbol| kinds.contains(&symbol.kind) && self.wants(&symbol.name));
+        let wanted = symbols(rules, &VOCABULARY)
+            .into_iter()
+            .filter(|symbol| !symbol.is_private && kinds.contains(&symbol.kind) && self.wants(&symbol.name));
         let in_force = wanted.unique_by(|symbol| symbol.name.clone()).sorted_by(|one, other| one.name.cmp(&other.name));
         let entries = in_force.map(|symbol| {
             let place = symbol.declared.map(|name| format!("  // {name}")).unwrap_or_default();

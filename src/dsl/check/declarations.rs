@@ -3,35 +3,18 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use foldhash::HashSet;
 use foldhash::fast::FixedState;
+use foldhash::{HashMap, HashSet};
 use indexmap::IndexMap;
 
-use super::names::{Reach, in_force};
+use super::names::{BUILT_IN_TYPES, EXPRESSION_KINDS, FileId, Reach, in_force, is_known_expression, lenders, unknown};
 use super::{MAX_PROBLEMS, MAX_VARIABLES, Unit, types};
-use crate::catalog;
+use crate::dsl::Vocabulary;
 use crate::dsl::syntax::{Body, Clause, Item, Parameter, Pattern, PatternKind, Term, TermKind, TypeName, Word};
 use crate::plan::{self, Field, Type, Value};
-use crate::source::{Problem, Source};
+use crate::source::Problem;
 
 type Table<'a, T> = IndexMap<&'a str, T, FixedState>;
-
-/// Expression classes that are not calls, and so need no declaration.
-const EXPRESSION_KINDS: [&str; 10] = [
-    crate::dsl::program::ANY_EXPRESSION,
-    "Attribute",
-    "Alias",
-    "Literal",
-    "SortOrder",
-    "AggregateExpression",
-    "ScalarSubquery",
-    "Exists",
-    "InSubquery",
-    "DynamicPruningSubquery",
-];
-
-pub const BUILT_IN_TYPES: [&str; 10] =
-    ["bool", "number", "text", "expr", "plan", "query", "relation", "data_type", "partitioning", "distribution"];
 
 pub struct Operator<'a> {
     pub name: &'a Word,
@@ -63,14 +46,21 @@ pub struct Declarations<'a> {
     pub functions: IndexMap<(&'a str, Reach), Function<'a>, FixedState>,
     pub patterns: Table<'a, NamedPattern<'a>>,
     pub prices: BTreeMap<String, f64>,
-    users_files: Vec<&'a Source>,
+    /// For each of the users' files, the built-in files whose private helpers it may call.
+    lenders: HashMap<FileId, Vec<FileId>>,
 }
 
 impl<'a> Declarations<'a> {
-    pub fn collect(units: &'a [Arc<Unit>], prices: &BTreeMap<String, f64>, problems: &mut Vec<Problem>) -> Self {
-        let users_files = units.iter().filter(|unit| !unit.built_in).map(|unit| &unit.source).collect();
-        let mut declared = Self { prices: prices.clone(), users_files, ..Self::default() };
-        let items = in_force(units, problems);
+    pub fn collect(
+        units: &'a [Arc<Unit>],
+        prices: &BTreeMap<String, f64>,
+        vocabulary: &Vocabulary,
+        problems: &mut Vec<Problem>,
+    ) -> Self {
+        let users = units.iter().filter(|unit| !unit.built_in);
+        let lenders = users.map(|unit| (FileId::of(&unit.source), lenders(unit, units))).collect();
+        let mut declared = Self { prices: prices.clone(), lenders, ..Self::default() };
+        let items = in_force(units, vocabulary, problems);
         items.iter().for_each(|(item, _)| declared.name_type(item));
         for (item, reach) in items {
             if problems.len() < MAX_PROBLEMS {
@@ -101,7 +91,7 @@ impl<'a> Declarations<'a> {
                 let signature = Arc::new(plan::Operator { index, name: name.text().into(), phase: *phase, fields });
                 self.operators.insert(name.text(), Operator { name, signature, clauses });
             }
-            Item::Function { name, parameters, returns, body } => {
+            Item::Function { name, parameters, returns, body, .. } => {
                 let (parameters, returns) = (self.fields(parameters, problems), self.resolve(returns, problems));
                 self.functions.insert((name.text(), reach), Function { name, parameters, returns, body });
             }
@@ -162,11 +152,22 @@ impl<'a> Declarations<'a> {
 
     /// The `def` that a name means where it is written, and its index.
     pub fn function(&self, name: &'a Word) -> Option<(usize, &Function<'a>)> {
-        let is_users =
-            || self.users_files.iter().any(|file| file.name == name.source.name && file.text == name.source.text);
-        let own = self.functions.get_full(&(name.text(), Reach::UsersFiles)).filter(|_| is_users());
-        let found = own.or_else(|| self.functions.get_full(&(name.text(), Reach::Everywhere)));
+        let file = FileId::of(&name.source);
+        let lenders = self.lenders.get(&file);
+        let near = [Some(Reach::File(file)), lenders.map(|_| Reach::UsersFiles), Some(Reach::Everywhere)];
+        let mut reaches = near.into_iter().flatten().chain(lenders.into_iter().flatten().copied().map(Reach::File));
+        let found = reaches.find_map(|reach| self.functions.get_full(&(name.text(), reach)));
         found.map(|(index, _, function)| (index, function))
+    }
+
+    /// Says so if the only `def` of this name is another file's own.
+    pub fn private(&self, name: &Word) -> Option<Problem> {
+        let declared = self.functions.values().map(|function| function.name).find(|own| own.text() == name.text())?;
+        let problem = Problem::at(name, format!("`{}` is private to {}", name.text(), declared.source.name));
+        Some(match self.lenders.contains_key(&FileId::of(&declared.source)) {
+            true => problem.help(format!("write `pub def {}` at {declared}", name.text())),
+            false => problem.help("copy it into your file; `plansmith rules export DIR` writes the built-in files"),
+        })
     }
 
     pub fn member(&self, name: &Word) -> Option<(Value, Type)> {
@@ -179,7 +180,7 @@ impl<'a> Declarations<'a> {
     }
 
     pub fn expression_classes(&self) -> impl Iterator<Item = &str> {
-        let known = catalog::functions::classes().chain(EXPRESSION_KINDS).map(|class| -> &str { class });
+        let known = plan::functions::classes().chain(EXPRESSION_KINDS).map(|class| -> &str { class });
         self.expressions.iter().copied().chain(known)
     }
 
@@ -202,16 +203,4 @@ impl<'a> Declarations<'a> {
         }
         Type::Plan
     }
-}
-
-pub fn is_known_expression(class: &str) -> bool {
-    EXPRESSION_KINDS.contains(&class) || catalog::functions::knows(class)
-}
-
-pub fn unknown<'a>(what: &str, name: &Word, known: impl IntoIterator<Item = &'a str>) -> Problem {
-    Problem::at(name, format!("unknown {what} `{}`", name.text())).suggest(name.text(), known)
-}
-
-pub fn declared_twice(name: &Word, first: &Word) -> Problem {
-    Problem::at(name, format!("`{}` is declared twice", name.text())).help(format!("the first is at {first}"))
 }

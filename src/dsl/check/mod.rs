@@ -17,7 +17,8 @@ use declarations::Declarations;
 use itertools::Itertools;
 use names::Reach;
 
-use super::program::{Function, NamedPattern, RuleSet, Slot};
+use super::Vocabulary;
+use super::program::{Function, NamedPattern, Program, RuleKind, Slot};
 use super::syntax::{Declaration, Item, Word};
 use crate::plan::Type;
 use crate::source::{Problem, Problems, Source, Span};
@@ -41,10 +42,14 @@ impl Unit {
     }
 }
 
-pub fn check(units: &[Arc<Unit>], prices: BTreeMap<String, f64>) -> Result<RuleSet, Problems> {
+pub fn check(
+    units: &[Arc<Unit>],
+    prices: BTreeMap<String, f64>,
+    vocabulary: &'static Vocabulary,
+) -> Result<Program, Problems> {
     let mut problems = Vec::new();
-    let declared = Declarations::collect(units, &prices, &mut problems);
-    let mut checker = Checker { declared: &declared, problems, variables: Vec::new(), frame: 0 };
+    let declared = Declarations::collect(units, &prices, vocabulary, &mut problems);
+    let mut checker = Checker { vocabulary, declared: &declared, problems, variables: Vec::new(), frame: 0 };
     let operators = declared.operators.values().map(|operator| checker.operator(operator)).collect();
     let functions = declared.functions.values().map(|function| checker.function(function)).collect();
     let patterns = declared.patterns.values().map(|pattern| checker.named_pattern(pattern)).collect();
@@ -55,30 +60,36 @@ pub fn check(units: &[Arc<Unit>], prices: BTreeMap<String, f64>) -> Result<RuleS
     });
     let optimizer = checker.optimizer(groups, &rules);
 
+    let operator_index = declared.operators.keys().enumerate().map(|(index, name)| ((*name).into(), index)).collect();
+    let shared = declared.functions.keys().enumerate().filter(|(_, (_, reach))| *reach == Reach::Everywhere);
+    let mut program = Program {
+        vocabulary,
+        operators,
+        functions,
+        patterns,
+        rules,
+        pins,
+        optimizer,
+        prices,
+        sources: units.iter().map(|unit| unit.source.clone()).collect(),
+        operator_index,
+        function_index: shared.map(|(index, (name, _))| ((*name).into(), index)).collect(),
+        rules_by_operator: Vec::new(),
+    };
+    for position in 0..program.rules.len() {
+        let rule = &program.rules[position];
+        let stage = (rule.kind == RuleKind::Rewrite).then(|| rule::stage(&program, rule));
+        let stage = stage.and_then(|stage| stage.map_err(|problem| checker.report(problem)).ok());
+        (program.rules[position].stage, program.rules[position].position) = (stage, position);
+    }
     let place = |problem: &Problem| problem.span().map(|span| (span.source.name.clone(), span.range.start));
     let problems = checker.problems.into_iter().unique_by(|problem| (place(problem), problem.message.clone()));
     let problems = problems.take(MAX_PROBLEMS).sorted_by_key(place).collect_vec();
     if !problems.is_empty() {
         return Err(Problems(problems));
     }
-    let operator_index = declared.operators.keys().enumerate().map(|(index, name)| ((*name).into(), index)).collect();
-    let shared = declared.functions.keys().enumerate().filter(|(_, (_, reach))| *reach == Reach::Everywhere);
-    let function_index = shared.map(|(index, (name, _))| ((*name).into(), index)).collect();
-    let mut rule_set = RuleSet {
-        operators,
-        functions,
-        patterns,
-        rules,
-        pins,
-        prices,
-        operator_index,
-        function_index,
-        ..RuleSet::default()
-    };
-    rule_set.optimizer = optimizer;
-    rule_set.sources = units.iter().map(|unit| unit.source.clone()).collect();
-    rule_set.rules_by_operator = rule::index_by_operator(&rule_set);
-    Ok(rule_set)
+    program.rules_by_operator = rule::index_by_operator(&program);
+    Ok(program)
 }
 
 struct Variable {
@@ -90,6 +101,7 @@ struct Variable {
 }
 
 struct Checker<'a> {
+    vocabulary: &'static Vocabulary,
     declared: &'a Declarations<'a>,
     problems: Vec<Problem>,
     /// In scope, innermost last.
@@ -146,9 +158,8 @@ impl Checker<'_> {
             self.bind(&field.name, field.ty.clone());
         }
         let body = self.term_of(function.body, &function.returns);
-        let parameters = function.parameters.iter().map(|field| &field.ty).format(", ");
-        let signature = format!("({parameters}): {}", function.returns);
-        Function { span: function.name.clone(), signature, frame: self.frame, body }
+        let parameters = function.parameters.iter().map(|field| field.ty.clone()).collect();
+        Function { span: function.name.clone(), parameters, returns: function.returns.clone(), frame: self.frame, body }
     }
 
     fn named_pattern(&mut self, pattern: &declarations::NamedPattern) -> NamedPattern {

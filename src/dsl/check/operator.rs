@@ -1,8 +1,11 @@
 //! Checks an operator's clauses.
 
-use super::Checker;
-use super::declarations::{Operator, unknown};
-use crate::dsl::program::OperatorDefinition;
+use itertools::Itertools;
+
+use super::declarations::Operator;
+use super::names::unknown;
+use super::{Checker, types};
+use crate::dsl::program::{self, ClauseTerm, OperatorDefinition};
 use crate::dsl::syntax::{self, Clause, TermKind, Word};
 use crate::plan::{Type, Value};
 use crate::source::Problem;
@@ -17,7 +20,7 @@ impl Checker<'_> {
         let mut definition = OperatorDefinition {
             operator: operator.signature.clone(),
             span: operator.name.clone(),
-            frame: 0,
+            clauses: Vec::new(),
             accepts: Vec::new(),
             output: None,
             distributions: Vec::new(),
@@ -32,7 +35,7 @@ impl Checker<'_> {
             class: None,
         };
         self.clauses(&mut definition, operator.clauses);
-        OperatorDefinition { frame: self.frame, ..definition }
+        definition
     }
 
     /// Traits' clauses go in first, so that the operator's own override them.
@@ -44,18 +47,19 @@ impl Checker<'_> {
     fn clause(&mut self, definition: &mut OperatorDefinition, clause: &Clause) {
         match clause {
             Clause::Accepts(terms) => {
-                definition.accepts.extend(terms.iter().map(|term| self.term_of(term, &Type::Bool)))
+                let accepts = terms.iter().map(|term| self.add(definition, term, Some(Type::Bool))).collect_vec();
+                definition.accepts.extend(accepts);
             }
             Clause::Output(term) => {
                 // The node does not exist until its output is known.
                 let itself = self.variables.pop();
-                definition.output = Some(self.term_of(term, &Type::Expr.list()));
+                definition.output = Some(self.add(definition, term, Some(Type::Expr.list())));
                 self.variables.extend(itself);
             }
-            Clause::Prints(term) => definition.prints = Some(self.term_of(term, &Type::Text)),
-            Clause::Rows(term) => definition.rows = Some(self.term_of(term, &Type::Number)),
-            Clause::Tasks(term) => definition.tasks = Some(self.term_of(term, &Type::Number)),
-            Clause::Cost(term) => definition.cost = Some(self.term_of(term, &Type::Number)),
+            Clause::Prints(term) => definition.prints = Some(self.add(definition, term, Some(Type::Text))),
+            Clause::Rows(term) => definition.rows = Some(self.add(definition, term, Some(Type::Number))),
+            Clause::Tasks(term) => definition.tasks = Some(self.add(definition, term, Some(Type::Number))),
+            Clause::Cost(term) => definition.cost = Some(self.add(definition, term, Some(Type::Number))),
             Clause::Class(term) => match &term.kind {
                 TermKind::Constant(Value::Text(class)) => definition.class = Some(class.clone()),
                 _ => self.report(Problem::at(&term.span, "expected a class name in quotes")),
@@ -66,9 +70,9 @@ impl Checker<'_> {
             Clause::Requires(input, terms) => self.requires(definition, input, terms),
             Clause::Delivers(terms) => {
                 for term in terms {
-                    match self.term(term) {
-                        (term, Type::Partitioning) => definition.partitioning = Some(term),
-                        (term, ty) => definition.ordering = Some(self.ordering(term, &ty, "partitioning")),
+                    match self.layout(definition, term, &Type::Partitioning) {
+                        Ok(partitioning) => definition.partitioning = Some(partitioning),
+                        Err(ordering) => definition.ordering = Some(ordering),
                     }
                 }
             }
@@ -79,7 +83,7 @@ impl Checker<'_> {
         let Some(clauses) = self.declared.traits.get(name.text()) else {
             return self.report(unknown("trait", name, self.declared.traits.keys().copied()));
         };
-        let condition = condition.map(|condition| self.term_of(condition, &Type::Bool));
+        let condition = condition.map(|condition| self.add(definition, condition, Some(Type::Bool)));
         if condition.is_some() && !clauses.is_empty() {
             self.report(Problem::at(name, "a trait that brings clauses cannot be conditional"));
         }
@@ -99,17 +103,38 @@ impl Checker<'_> {
             return self.report(unknown("input", input, inputs().map(|(_, field)| field.name.as_str())));
         };
         for term in terms {
-            match self.term(term) {
-                (term, Type::Distribution) => definition.distributions.push((position, term)),
-                (term, ty) => definition.orderings.push((position, self.ordering(term, &ty, "distribution"))),
+            match self.layout(definition, term, &Type::Distribution) {
+                Ok(distribution) => definition.distributions.push((position, distribution)),
+                Err(ordering) => definition.orderings.push((position, ordering)),
             }
         }
     }
 
-    fn ordering(&mut self, term: crate::dsl::program::Term, ty: &Type, or_else: &str) -> crate::dsl::program::Term {
-        if !super::types::fits(ty, &Type::Expr.list()) {
-            self.report(Problem::at(&term.span, format!("expected a {or_else} or a list of sort orders, found {ty}")));
+    /// A clause that says how rows are `spread`, or else one that says how they are sorted.
+    fn layout(
+        &mut self,
+        definition: &mut OperatorDefinition,
+        term: &syntax::Term,
+        spread: &Type,
+    ) -> Result<program::Clause, program::Clause> {
+        let clause = self.add(definition, term, None);
+        let ty = &definition.clauses[clause.0].ty;
+        if ty != spread && !types::fits(ty, &Type::Expr.list()) {
+            self.report(Problem::at(&term.span, format!("expected a {spread} or a list of sort orders, found {ty}")));
         }
-        term
+        if ty == spread { Ok(clause) } else { Err(clause) }
+    }
+
+    fn add(
+        &mut self,
+        definition: &mut OperatorDefinition,
+        term: &syntax::Term,
+        expected: Option<Type>,
+    ) -> program::Clause {
+        self.frame = definition.operator.fields.len() + 1;
+        let (term, ty) = self.term(term);
+        expected.iter().for_each(|expected| self.expect(&term.span, &ty, expected));
+        definition.clauses.push(ClauseTerm { term, ty, frame: self.frame });
+        program::Clause(definition.clauses.len() - 1)
     }
 }

@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::Checker;
-use super::declarations::unknown;
+use super::names::unknown;
 use crate::dsl::program::{Applied, OptimizerGroup, Rule, RuleKind};
 use crate::dsl::syntax::Group;
 use crate::source::Problem;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::declarations::unknown;
+use super::names::unknown;
 use super::{Checker, MAX_VARIABLES, types};
 use crate::dsl::program::{Fields, Pattern};
 use crate::dsl::syntax::{self, PatternKind, Word};

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::declarations::{declared_twice, unknown};
+use super::names::{declared_twice, unknown};
 use super::{Checker, Unit};
-use crate::dsl::program::{Body, Rule, RuleKind, RuleSet, Step};
-use crate::dsl::syntax::{self, Group, Item, Pin, Word, documentation};
-use crate::plan::Type;
+use crate::dsl::program::{Body, Program, Rule, RuleKind, Step};
+use crate::dsl::syntax::{self, Group, Item, Pin, Stage, Word, documentation};
+use crate::plan::{Phase, Type};
 use crate::source::Problem;
 
 impl Checker<'_> {
@@ -99,6 +99,9 @@ impl Checker<'_> {
             name: group.map_or(own.into(), |group| arcstr::format!("{}.{own}", group.name.text())),
             group: group.map_or(own, |group| group.name.text()).into(),
             kind,
+            stated_stage: rule.stage.clone(),
+            stage: None,
+            position: 0,
             order: group.and_then(|group| group.order),
             group_rank: 0,
             span: rule.span.clone(),
@@ -153,14 +156,37 @@ impl Checker<'_> {
     }
 }
 
-pub(super) fn index_by_operator(rule_set: &RuleSet) -> Vec<Vec<usize>> {
-    let mut index = vec![Vec::new(); rule_set.operators.len()];
-    for (position, rule) in rule_set.rules.iter().enumerate().filter(|(_, rule)| !rule.on_expressions) {
-        let operators = match rule_set.roots(&rule.body.pattern) {
-            Some(names) => names.into_iter().filter_map(|name| rule_set.operator_index.get(name).copied()).collect(),
+pub(super) fn index_by_operator(program: &Program) -> Vec<Vec<usize>> {
+    let mut index = vec![Vec::new(); program.operators.len()];
+    for (position, rule) in program.rules.iter().enumerate().filter(|(_, rule)| !rule.on_expressions) {
+        let operators = match program.roots(&rule.body.pattern) {
+            Some(names) => names.into_iter().filter_map(|name| program.operator_index.get(name).copied()).collect(),
             None => (0..index.len()).collect_vec(),
         };
         operators.into_iter().unique().for_each(|operator| index[operator].push(position));
     }
     index
+}
+
+/// When a rewrite runs. One that does not say runs at the only stage that its pattern and its guards suit.
+pub(super) fn stage(program: &Program, rule: &Rule) -> Result<Stage, Problem> {
+    let roots = program.roots(&rule.body.pattern).unwrap_or_default();
+    let phases = roots.iter().filter_map(|name| program.operator(name)).map(|found| found.operator.phase).collect_vec();
+    let suited = match () {
+        () if phases.contains(&Phase::Physical) => Stage::Tune,
+        () if roots.iter().any(|name| **name == program.vocabulary.root) => Stage::Once,
+        () if rule.has_preference() => Stage::Normalize,
+        () => Stage::Explore,
+    };
+    let Some((stated, word)) = &rule.stated_stage else { return Ok(suited) };
+    let cause = match (*stated, suited) {
+        _ if phases.is_empty() && *stated != Stage::Explore || *stated == suited => return Ok(*stated),
+        (Stage::Normalize, Stage::Explore) => return Ok(*stated),
+        (_, Stage::Tune) => "its pattern is a physical operator".to_owned(),
+        (_, Stage::Once) => "its pattern is the whole query".to_owned(),
+        (Stage::Tune, _) => "its pattern is a logical operator".to_owned(),
+        (Stage::Once, _) => format!("its pattern is not `{}`", program.vocabulary.root),
+        _ => "it says `prefer`".to_owned(),
+    };
+    Err(Problem::at(word, format!("this rewrite cannot run at `{stated}`: {cause}")).help(format!("write `{suited}`")))
 }

@@ -2,9 +2,8 @@
 
 use itertools::Itertools;
 
-use super::declarations::unknown;
+use super::names::unknown;
 use super::{Checker, types};
-use crate::dsl::functions;
 use crate::dsl::program::{Arm, Generator, Pattern, Term, TermKind};
 use crate::dsl::syntax::{self, Infix, TermKind as Written, Word};
 use crate::plan::{Type, Value};
@@ -105,7 +104,7 @@ impl Checker<'_> {
         let known = variables.unique().join(", ");
         self.report(match problem.help {
             Some(_) => problem,
-            None if callable || functions::lookup(text).is_some() => {
+            None if callable || self.vocabulary.functions.contains_key(text) => {
                 problem.help(format!("to call it, write `{text}(...)`"))
             }
             None if known.is_empty() => problem,
@@ -115,12 +114,10 @@ impl Checker<'_> {
     }
 
     fn dot(&mut self, subject: &syntax::Term, name: &Word) -> Typed {
-        if matches!(&subject.kind, Written::Name(word) if word.text() == "price" && self.variable(word).is_none()) {
-            let prices = &self.declared.prices;
-            if !prices.contains_key(name.text()) {
-                self.report(unknown("price", name, prices.keys().map(String::as_str)));
-            }
-            return (TermKind::Constant(prices.get(name.text()).copied().into()), Type::Number);
+        if let Written::Name(word) = &subject.kind
+            && let (kind @ ("price" | "tuning"), None) = (word.text(), self.variable(word))
+        {
+            return self.constant(kind, name);
         }
         let (subject, ty) = self.term(subject);
         let record = if let Type::Named(record) = &ty { self.declared.records.get(record.as_str()) } else { None };
@@ -129,6 +126,17 @@ impl Checker<'_> {
             None if ty == Type::Unknown => MISTAKE,
             None => self.apply_to(name, vec![(None, subject, ty)], record.map_or(&[], Vec::as_slice)),
         }
+    }
+
+    /// A number from `cost.ron`, where a price goes by its bare name and any other by `tuning.NAME`.
+    fn constant(&mut self, kind: &str, name: &Word) -> Typed {
+        let prefix = if kind == "price" { "" } else { "tuning." };
+        let value = self.declared.prices.get(&format!("{prefix}{}", name.text())).copied();
+        if value.is_none() {
+            let known = self.declared.prices.keys().filter_map(|key| key.strip_prefix(prefix));
+            self.report(unknown(kind, name, known.filter(|key| !key.contains('.'))));
+        }
+        (TermKind::Constant(value.into()), Type::Number)
     }
 
     fn generator(&mut self, generator: &syntax::Generator) -> Generator {
@@ -204,7 +212,6 @@ impl Checker<'_> {
 
 /// A list of constants is made once.
 fn list(items: Vec<Term>) -> TermKind {
-    let constant = |item: &Term| if let TermKind::Constant(value) = &item.kind { Some(value.clone()) } else { None };
-    let constants: Option<Vec<Value>> = items.iter().map(constant).collect();
+    let constants: Option<Vec<Value>> = items.iter().map(|item| item.as_constant().cloned()).collect();
     constants.map_or(TermKind::List(items), |values| TermKind::Constant(values.into()))
 }

@@ -120,6 +120,7 @@ impl Reader<'_> {
         }
         let mut parts = Parts::of(pair);
         parts.take_if(Rule::kw_override);
+        let public = parts.take_if(Rule::kw_pub).is_some();
         let keyword = parts.take().as_rule();
         match kind {
             Rule::expressions => return Ok(Item::Expressions(self.words(parts.0))),
@@ -132,7 +133,7 @@ impl Reader<'_> {
             Rule::record => Item::Record { name, fields: self.parameters(parts.take())? },
             Rule::function => {
                 let (parameters, returns) = (self.parameters(parts.take())?, self.type_name(parts.take())?);
-                Item::Function { name, parameters, returns, body: self.term(parts.take())? }
+                Item::Function { name, public, parameters, returns, body: self.term(parts.take())? }
             }
             Rule::named_pattern => {
                 Item::Pattern { name, parameters: self.parameters(parts.take())?, body: self.body(parts.take())? }
@@ -229,8 +230,11 @@ impl Reader<'_> {
         let mut parts = Parts::of(pair);
         parts.take();
         parts.take_if(Rule::quantity);
-        let (name, body) = (self.span(&parts.take()), self.body(parts.take())?);
-        Ok(syntax::Rule { name, span, body, result: self.optional_term(parts.0.next())? })
+        let name = self.span(&parts.take());
+        let word = parts.0.next_if(|next| next.as_rule() != Rule::body);
+        let stage = word.and_then(|word| Some((word.as_str().parse().ok()?, self.span(&word))));
+        let body = self.body(parts.take())?;
+        Ok(syntax::Rule { name, stage, span, body, result: self.optional_term(parts.0.next())? })
     }
 
     fn body(&self, pair: Pair) -> Parsed<Body> {

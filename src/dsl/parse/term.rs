@@ -6,9 +6,9 @@ use itertools::Itertools;
 use pest::pratt_parser::{Assoc, Op, PrattParser};
 
 use super::{Pair, Parsed, Parts, Reader, Rule};
-use crate::catalog::settings::parse_bytes;
 use crate::dsl::syntax::{Argument, Arm, Generator, Infix, Pattern, PatternKind, Term, TermKind, Word};
 use crate::plan::Value;
+use crate::profile::settings::parse_bytes;
 use crate::source::{Problem, Span};
 
 static PRECEDENCE: LazyLock<PrattParser<Rule>> = LazyLock::new(|| {
@@ -138,7 +138,8 @@ impl Reader<'_> {
         let (span, mut parts) = (self.span(&pair), Parts::of(pair));
         let mut arguments = Vec::new();
         while parts.0.peek().is_some_and(|part| part.as_rule() != Rule::generator) {
-            arguments.push((self.label(&mut parts), self.term(parts.take())?));
+            let update = parts.take_if(Rule::update).map(|dots| self.span(&dots));
+            arguments.push((update.or_else(|| self.label(&mut parts)), self.term(parts.take())?));
         }
         let generators = self.generators(parts)?;
         if let Some((label, item)) = arguments.pop_if(|_| !generators.is_empty()) {

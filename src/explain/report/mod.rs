@@ -12,7 +12,7 @@ use strum::IntoEnumIterator;
 
 use super::words::{amount, bytes, seconds};
 use super::{tree, without_ids};
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::{Name, Plan};
 use crate::search::{Listed, Search};
 use crate::source::Problem;

@@ -34,9 +34,7 @@ impl<'c> Search<'c> {
         let pin = self.pin()?;
         Some(self.pinned.get_or_init(|| {
             // A search of its own, so that what ignores the limits is never offered to `cheapest`.
-            let ordered = self.cx.ordered.take();
             let replayed = Search::new(self.cx, &self.root).demanding(self.demands.clone()).replay(pin);
-            self.cx.ordered.replace(ordered);
             replayed.map_err(|problem| {
                 let place = problem.span().unwrap_or(&pin.name);
                 Problem::at(place, format!("the pin `{}` no longer applies: {}", pin.name.text(), problem.message))
@@ -60,7 +58,7 @@ impl<'c> Search<'c> {
         let choose = |query: &Plan, outline: Option<&Outline>| -> Chosen<'c> {
             let answer = self.answer(query, Rules::InForce)?;
             match outline {
-                Some(outline) => Replay::new(self.cx, &self.memo, &seals, query).run(&answer, outline),
+                Some(outline) => Replay::new(self, &seals, query).run(&answer, outline),
                 None => first.choose(&answer),
             }
         };
@@ -73,7 +71,7 @@ impl<'c> Search<'c> {
         };
         let planned = self.finish(choose(&self.root, Some(&pin.query.outline))?, &subquery, Moment::Running)?;
         match planned.nodes().into_iter().find_map(|node| self.cx.forbidding(node)) {
-            Some(rule) => Err(Problem::new(format!("its plan {} `{}`", super::FORBIDDEN_BY, rule.name))),
+            Some(rule) => Err(Problem::new(format!("its plan is forbidden by `{}`", rule.name))),
             None => Ok(planned),
         }
     }

@@ -6,7 +6,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use regex::Regex;
 
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::memo::Candidate;
 use crate::plan::properties::Partitioning;
 use crate::plan::{Name, Plan, Type, Value};

@@ -1,28 +1,26 @@
 //! Finds the choices that an outline describes.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use super::outline::{Outliner, without_sizes};
+use crate::dsl::Ask;
 use crate::dsl::syntax::Outline;
-use crate::dsl::{Ask, Context};
-use crate::memo::{Candidate, ClassId, Memo};
+use crate::memo::{Candidate, ClassId};
 use crate::plan::Plan;
 use crate::search::explore::Explorer;
-use crate::search::implement::Wanted;
+use crate::search::implement::{Wanted, implement};
 use crate::search::seal::Seals;
-use crate::search::{Choice, Chosen, implement};
+use crate::search::{Choice, Chosen, Search};
 use crate::source::Problem;
 
 /// A choice that fits an outline, and the number of details in which it strays: sizes, and the rewrites behind it.
 type Fit<'c> = (usize, Rc<Choice<'c>>);
 
 pub struct Replay<'s, 'c> {
-    cx: &'c Context,
-    memo: &'s RefCell<Memo<'c>>,
+    search: &'s Search<'c>,
     seals: &'s Seals<'c>,
     outliner: Outliner<'c>,
     candidates: HashMap<ClassId, Vec<Rc<Candidate<'c>>>>,
@@ -31,17 +29,17 @@ pub struct Replay<'s, 'c> {
 }
 
 impl<'s, 'c> Replay<'s, 'c> {
-    pub fn new(cx: &'c Context, memo: &'s RefCell<Memo<'c>>, seals: &'s Seals<'c>, query: &Plan) -> Self {
+    pub fn new(search: &'s Search<'c>, seals: &'s Seals<'c>, query: &Plan) -> Self {
         let (candidates, fits) = Default::default();
-        Self { cx, memo, seals, outliner: Outliner::new(cx, query), candidates, fits }
+        Self { search, seals, outliner: Outliner::new(search.cx, query), candidates, fits }
     }
 
     pub fn run(mut self, answer: &Plan, outline: &Outline) -> Chosen<'c> {
-        let steps = outline.walk();
-        self.cx.pinned_joins.replace(steps.iter().map(|step| self.leaves_under(step)).collect());
+        let (steps, Search { cx, memo, orders, .. }) = (outline.walk(), self.search);
+        orders.pinned.replace(steps.iter().map(|step| self.leaves_under(step)).collect());
         let named = steps.iter().flat_map(|step| &step.rewrites).map(|rewrite| rewrite.text().into()).collect_vec();
-        let explored = Explorer::new(self.cx, self.memo).without_limits_on(&named).explore(answer);
-        self.cx.pinned_joins.take();
+        let explored = Explorer::new(cx, memo, orders).without_limits_on(&named).explore(answer);
+        orders.pinned.take();
         explored?;
         self.fit(answer, outline).map(|(_, choice)| choice).ok_or_else(|| {
             let step = self.first_lost(&steps);
@@ -66,7 +64,7 @@ impl<'s, 'c> Replay<'s, 'c> {
     }
 
     fn fit(&mut self, plan: &Plan, outline: &Outline) -> Option<Fit<'c>> {
-        let class = self.memo.borrow_mut().insert(plan);
+        let class = self.search.memo.borrow_mut().insert(plan);
         let key = (class, outline.span.range.start);
         if let Some(known) = self.fits.get(&key) {
             return known.clone();
@@ -94,14 +92,16 @@ impl<'s, 'c> Replay<'s, 'c> {
     fn complete(&mut self, candidate: &Rc<Candidate<'c>>, outlines: &[Outline], strays: usize) -> Option<Fit<'c>> {
         let fits = candidate.holes.iter().zip(outlines).map(|(hole, outline)| self.fit(hole, outline));
         let (below, inputs): (Vec<usize>, _) = fits.collect::<Option<Vec<Fit>>>()?.into_iter().unzip();
-        Some((strays + below.iter().sum::<usize>(), Choice::new(self.cx, candidate.clone(), inputs).into()))
+        Some((strays + below.iter().sum::<usize>(), Choice::new(self.search.cx, candidate.clone(), inputs).into()))
     }
 
     /// Those within their limits come first, and so win ties.
     fn candidates(&mut self, class: ClassId) -> Vec<Rc<Candidate<'c>>> {
-        let members = self.memo.borrow().members(class);
-        let ask =
-            |ask| implement::candidates(self.cx, self.memo, self.seals, &members, Wanted { ask, ..Wanted::USUAL });
+        let ask = |ask| {
+            let mut memo = self.search.memo.borrow_mut();
+            implement(self.search.cx, &mut memo, self.seals, class, Wanted { ask, ..Wanted::USUAL });
+            memo[class].candidates().to_vec()
+        };
         let all =
             || [Ask::Permitted, Ask::Valid].into_iter().flat_map(ask).unique_by(|found| found.fragment.key()).collect();
         self.candidates.entry(class).or_insert_with(all).clone()

@@ -11,7 +11,9 @@ use itertools::Itertools;
 
 use super::race::{self, race};
 use super::{Planner, Reply, Session};
-use crate::dsl::{Context, ParsedRules, RuleSet};
+use crate::builtins::Context;
+use crate::dsl::ParsedRules;
+use crate::dsl::RuleSet;
 use crate::query::Environment;
 use crate::search::{Pick, Search, Selection};
 use crate::source::{Problem, Problems, Source};
@@ -42,7 +44,8 @@ pub fn calibrate(
 ) -> Result<Calibration, Problems> {
     let environment = Environment::new(rules.check()?);
     let planner = Planner::new(environment.rules.clone(), Selection::Pick(Pick::Cheapest), Reply::Replay);
-    let meters: Vec<Arc<RuleSet>> = rules.prices.keys().map(|name| only_pricing(rules, name)).try_collect()?;
+    let meters: Vec<Arc<RuleSet>> =
+        prices(rules).map(|(name, _)| name).map(|name| only_pricing(rules, name)).try_collect()?;
     let mut observations = Vec::new();
     for script in ProgressBar::new(queries.len() as u64).wrap_iter(queries.iter()) {
         let query = environment.bind("query", &session.capture(script)?, None)?;
@@ -62,19 +65,24 @@ pub fn calibrate(
         }
     }
     let fitted = fit::fit(&observations, meters.len());
-    let prices = rules
-        .prices
-        .iter()
-        .zip(&fitted.factors)
-        .map(|((name, price), factor)| (name.clone(), price * factor))
-        .collect();
+    let prices =
+        prices(rules).zip(&fitted.factors).map(|((name, price), factor)| (name.clone(), price * factor)).collect();
     Ok(Calibration { prices, plans: observations.len(), errors: fitted.errors })
+}
+
+/// The other constants of `cost.ron` are not seconds, and cannot be fitted.
+fn is_price(name: &str) -> bool {
+    !name.starts_with("tuning.")
+}
+
+fn prices(rules: &ParsedRules) -> impl Iterator<Item = (&String, &f64)> {
+    rules.prices.iter().filter(|(name, _)| is_price(name))
 }
 
 /// The rules with every price but one set to zero, so that a plan's cost is that price's share of it.
 fn only_pricing(rules: &ParsedRules, kept: &str) -> Result<Arc<RuleSet>, Problems> {
     let mut rules = rules.clone();
-    rules.prices.iter_mut().filter(|(name, _)| *name != kept).for_each(|(_, price)| *price = 0.0);
+    rules.prices.iter_mut().filter(|(name, _)| is_price(name) && *name != kept).for_each(|(_, price)| *price = 0.0);
     Ok(rules.check()?.into())
 }
 

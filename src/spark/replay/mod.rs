@@ -23,7 +23,8 @@ use serde::Serialize;
 use steps::{AGGREGATES, JOINS, operators, shuffled, stem};
 use table::Table;
 
-use crate::dsl::{Context, Hook, RuleKind};
+use crate::builtins::Context;
+use crate::dsl::RuleKind;
 use crate::plan::expr::Function;
 use crate::plan::file::{Entry, FieldEntry};
 use crate::plan::{Builder, Expr, Exprs, Handle, JoinType, Plan, Value};
@@ -146,7 +147,7 @@ impl<'r> Writer<'_, 'r> {
                 let fields = [
                     ("step", step(&mut self.table)?),
                     ("output", FieldEntry::Exprs(self.table.exprs(fragment.output().iter()))),
-                    ("size", FieldEntry::Number(cx.spark.size(logical).min(f64::MAX))),
+                    ("size", FieldEntry::Number(cx.facts.spark.size(logical).min(f64::MAX))),
                     ("children", FieldEntry::List(inputs.into_iter().map(FieldEntry::Plan).collect())),
                 ];
                 (self.table.operator("Planned", fields), fragment.output())
@@ -235,7 +236,7 @@ impl<'r> Writer<'_, 'r> {
         if !self.options.estimates {
             return handle;
         }
-        let rows = FieldEntry::Number(self.cx.estimator.estimate(logical).rows.min(f64::MAX));
+        let rows = FieldEntry::Number(self.cx.facts.estimate(logical).rows.min(f64::MAX));
         self.table.operator("Estimated", [("child", FieldEntry::Plan(handle)), ("rows", rows)])
     }
 
@@ -258,7 +259,7 @@ impl<'r> Writer<'_, 'r> {
         };
         let mut rivals = itertools::iproduct!(rivals.iter().copied(), ["BuildLeft", "BuildRight"]);
         choice.candidate.standing.force.is_some()
-            || cx.call(Hook::IsSettled, [choice.candidate.fragment.clone().into()]).is_true()
+            || cx.hooks().is_settled(&choice.candidate.fragment)
             || cx.rules.active().any(|rule| rule.kind == RuleKind::Forbid) && rivals.any(is_forbidden)
     }
 }

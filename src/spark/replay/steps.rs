@@ -1,7 +1,7 @@
 //! The physical operators that `spark/plansmith/Steps.scala` can build, and how each is written.
 
 use super::table::Table;
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::file::FieldEntry;
 use crate::plan::properties::Partitioning;
 use crate::plan::{Handle, Plan, Type, Value};

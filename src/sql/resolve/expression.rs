@@ -13,8 +13,8 @@ use super::literal::string;
 use super::scope::{Names, Outer};
 use super::window::has_window;
 use super::{Resolved, Resolver, node};
-use crate::catalog::functions::{Constant, build, cast};
 use crate::plan::expr::Role;
+use crate::plan::functions::{Constant, build, cast};
 use crate::plan::{Builder, DataType, Expr};
 
 impl Resolver<'_> {
@@ -178,7 +178,7 @@ impl Resolver<'_> {
             BinaryOperator::NotEq => return Ok(self.call("=", vec![left, right], at)?.negate()),
             BinaryOperator::Minus if is_interval(&right) && !is_interval(&left) => {
                 let opposite = self.call("negative", vec![right], at)?;
-                let opposite = crate::catalog::functions::evaluate(&opposite, &|_| None).unwrap_or(opposite);
+                let opposite = crate::plan::functions::evaluate(&opposite, &|_| None).unwrap_or(opposite);
                 return self.binary(left, &BinaryOperator::Plus, opposite, at);
             }
             BinaryOperator::Plus if is_date(&left) && whole_days(&right).is_some() => {

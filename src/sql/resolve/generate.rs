@@ -5,7 +5,7 @@ use sqlparser::ast::{self, Spanned};
 
 use super::scope::{Column, Names, Rows};
 use super::{Resolved, Resolver, dotted, node, parts};
-use crate::catalog::functions::{self, Family};
+use crate::plan::functions::{self, Family};
 use crate::plan::{Builder, DataType, Expr, Plan};
 
 pub(super) struct Generation {

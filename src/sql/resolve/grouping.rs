@@ -6,8 +6,8 @@ use sqlparser::ast::{self, GroupByExpr, GroupByWithModifier, Spanned};
 use super::scope::{Names, Rows, Scope};
 use super::select::pretty;
 use super::{Resolved, Resolver, name_of, node};
-use crate::catalog::functions::cast;
 use crate::plan::expr::Flags;
+use crate::plan::functions::cast;
 use crate::plan::{Builder, DataType, Expr, Name, Plan};
 
 /// Spark's own limits.

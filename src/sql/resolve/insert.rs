@@ -6,9 +6,9 @@ use itertools::Itertools;
 use sqlparser::ast::{self, BinaryOperator, Ident, Spanned};
 
 use super::{At, Resolved, Resolver, dotted, name_of, node, parts};
-use crate::catalog::functions::cast;
-use crate::catalog::tables::{Found, Opened};
+use crate::plan::functions::cast;
 use crate::plan::{DataType, Expr, Name, Plan, Relation};
+use crate::tables::catalog::{Found, Opened};
 
 /// The table that is written.
 struct Target {

@@ -5,7 +5,7 @@ use sqlparser::ast::{self, Spanned};
 
 use super::scope::Names;
 use super::{Resolved, Resolver};
-use crate::catalog::functions::{self, build};
+use crate::plan::functions::{self, build};
 use crate::plan::{Expr, Name};
 
 impl Resolver<'_> {

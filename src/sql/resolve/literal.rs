@@ -5,7 +5,7 @@ use itertools::Itertools;
 use sqlparser::ast::{self, Spanned, Value};
 
 use super::{Resolved, Resolver};
-use crate::catalog::functions::Constant;
+use crate::plan::functions::Constant;
 use crate::plan::{DataType, Expr};
 
 /// Each unit of an interval: its name, the field that it counts in, and its months or microseconds.

@@ -29,11 +29,11 @@ use self::cte::Ctes;
 pub use self::literal::is_unit;
 use self::scope::Outer;
 use super::parse;
-use crate::catalog::scale::Scale;
-use crate::catalog::tables::Catalog;
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::plan::{Builder, Expr, Name, Plan};
 use crate::source::{Problem, Span};
+use crate::tables::catalog::Catalog;
+use crate::tables::scale::Scale;
 
 /// The deepest nesting of expressions and of queries, counting each link of a chain such as `a + b + c`.
 pub const MAX_DEPTH: usize = 5_000;

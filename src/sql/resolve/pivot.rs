@@ -8,8 +8,8 @@ use super::literal::string;
 use super::scope::{Names, Rows, Scope};
 use super::select::pretty;
 use super::{At, Resolved, Resolver, name_of, node};
-use crate::catalog::functions::{self, build, cast};
 use crate::plan::expr::Kind;
+use crate::plan::functions::{self, build, cast};
 use crate::plan::{AttributeSet, Builder, DataType, Expr, Name, Plan};
 
 /// An expression, and what a column that it gives rise to is called.

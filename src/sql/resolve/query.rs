@@ -8,7 +8,7 @@ use sqlparser::ast::{self, SetExpr, SetOperator, SetQuantifier, Spanned};
 use super::cte::Ctes;
 use super::scope::{Names, Rows, Scope};
 use super::{Resolved, Resolver, name_of, node};
-use crate::catalog::functions::{self, cast, coercion};
+use crate::plan::functions::{self, cast, coercion};
 use crate::plan::{Builder, DataType, Expr, Plan};
 
 impl Resolver<'_> {

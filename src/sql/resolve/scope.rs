@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use sqlparser::ast::{self, Ident};
 
 use super::{At, Resolved, Resolver, dotted, name_of};
-use crate::catalog::functions::{self, build};
+use crate::plan::functions::{self, build};
 use crate::plan::{DataType, Expr, Name, Plan};
 
 #[derive(Clone)]

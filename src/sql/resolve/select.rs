@@ -10,7 +10,7 @@ use super::literal::ordinal;
 use super::scope::{Names, Rows};
 use super::window::{has_window, is_rank};
 use super::{At, Resolved, Resolver, dotted, name_of, node, parts};
-use crate::catalog::functions::{self, build};
+use crate::plan::functions::{self, build};
 use crate::plan::{AttributeSet, Builder, DataType, Expr, Name, Plan};
 
 /// The select list, and after it the columns that later clauses need and it lacks.

@@ -6,11 +6,11 @@ use itertools::Itertools;
 use sqlparser::ast::{self, Ident, Spanned};
 
 use super::{At, Resolved, Resolver, dotted, name_of, node};
-use crate::catalog::functions;
-use crate::catalog::tables::{Found, Length, Opened, Table, View};
+use crate::plan::functions;
 use crate::plan::{Builder, DataType, Expr, Plan, Relation};
 use crate::source::{Problem, Source};
 use crate::sql::parse::parse;
+use crate::tables::catalog::{Found, Length, Opened, Table, View};
 
 /// Views may read views this deep. It also stops a view that reads itself.
 const MAX_VIEW_DEPTH: usize = 100;

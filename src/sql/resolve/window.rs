@@ -7,8 +7,8 @@ use sqlparser::ast::{self, NamedWindowExpr, Spanned, WindowFrameBound, WindowFra
 use super::grouping::is_aggregate;
 use super::scope::Names;
 use super::{At, Resolved, Resolver, node};
-use crate::catalog::functions::build::{self, Bound, Frame};
-use crate::catalog::functions::{self, Family};
+use crate::plan::functions::build::{self, Bound, Frame};
+use crate::plan::functions::{self, Family};
 use crate::plan::{Builder, Expr, Plan};
 
 pub(super) fn has_window(expr: &Expr) -> bool {

@@ -95,7 +95,7 @@ impl<'c> Inquiry<'_, 'c> {
                 Some(guard) => format!("no preferred answer ranks before it: {guard}"),
                 None => "it is the first answer".to_owned(),
             },
-            _ if self.cx.is_sealed(&taken.logical) => {
+            _ if self.cx.facts.is_sealed(&taken.logical) => {
                 "this node must be planned as Spark plans it (rules/safety.rules)".to_owned()
             }
             _ => "the whole plan is the cheapest that is sure enough of its gain".to_owned(),

@@ -5,11 +5,11 @@ mod rewrites;
 
 use itertools::Itertools;
 
-use crate::catalog::settings;
-use crate::dsl::Context;
+use crate::builtins::Context;
 use crate::explain::candidates::decision;
 use crate::explain::{tree, words};
 use crate::plan::Plan;
+use crate::profile::settings;
 use crate::query::Query;
 use crate::search::{Choice, Pick, Priced, Search};
 use crate::source::Problem;

@@ -8,7 +8,7 @@ use crate::dsl::{Attempt, Rule, RuleKind};
 use crate::explain::candidates::decision;
 use crate::plan::Plan;
 use crate::query::Query;
-use crate::search::{Pick, Planned};
+use crate::search::{Pick, Planned, Search};
 use crate::source::Problem;
 use crate::workbench::answers::cite;
 
@@ -47,19 +47,19 @@ impl Inquiry<'_, '_> {
         }
         // The search's own context remembers what it has tried, and would not try it again.
         let cx = query.context();
+        let fresh = Search::new(&cx, &query.plan);
         let planned =
             self.priced.planned.choices().flat_map(|choice| choice.candidate.covered().chain(choice.candidate.nodes()));
         let nodes = query.plan.walk().chain(planned).unique();
-        let attempts = nodes.flat_map(|node| {
-            cx.attempts(rule, &node.clone().into(), None).into_iter().map(move |attempt| (node, attempt))
-        });
+        let attempts =
+            nodes.flat_map(|node| fresh.attempts(rule, node).into_iter().map(move |attempt| (node, attempt)));
         let progress =
             |(_, attempt): &(&Plan, Attempt)| attempt.verdicts.iter().take_while(|verdict| verdict.holds).count();
         let furthest = attempts.sorted_by_key(|attempt| std::cmp::Reverse(progress(attempt)));
         let lines = furthest.map(|(node, attempt)| {
             let outcome = match attempt.verdicts.iter().find(|verdict| !verdict.holds) {
                 Some(verdict) => cite(verdict),
-                None if self.cx.is_sealed(node) => "this node must be planned as Spark plans it".to_owned(),
+                None if self.cx.facts.is_sealed(node) => "this node must be planned as Spark plans it".to_owned(),
                 None => format!("it fires, but is in none of the {PLANS_SEARCHED} cheapest plans"),
             };
             format!("at {}: {outcome}", decision(&cx, node))

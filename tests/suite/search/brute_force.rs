@@ -3,7 +3,8 @@
 use std::rc::Rc;
 
 use itertools::Itertools;
-use plansmith::dsl::{Ask, Context};
+use plansmith::builtins::Context;
+use plansmith::dsl::Ask;
 use plansmith::memo::{Candidate, ClassId, Memo};
 use plansmith::plan::Plan;
 use plansmith::plan::properties::Partitioning;
@@ -38,8 +39,8 @@ fn every_choice<'c>(
     above: &[ClassId],
 ) -> Option<Vec<Rc<Choice<'c>>>> {
     let mut choices = Vec::new();
-    for candidate in memo
-        .candidates(class)
+    for candidate in memo[class]
+        .candidates()
         .into_iter()
         .filter(|candidate| !above.contains(&class) && is_permitted(search, candidate))
     {

@@ -62,7 +62,7 @@ fn the_smallest_heap_and_the_limit_on_results_hold() {
 
 #[test]
 fn an_executor_with_no_setting_has_one_gigabyte() {
-    let mut settings = plansmith::catalog::Settings::default();
+    let mut settings = plansmith::profile::Settings::default();
     settings.set("spark.driver.memory", "64g").unwrap();
     let maker = Maker::with(settings);
     assert!(!joined_to(&maker, &maker.table("lookup", 2e6)).contains("HashJoin"));

@@ -3,13 +3,15 @@
 use std::cell::Cell;
 use std::sync::Arc;
 
-use plansmith::catalog::Settings;
-use plansmith::catalog::functions::call;
-use plansmith::dsl::{Context, RuleFiles, RuleSet};
+use plansmith::builtins::Context;
+use plansmith::dsl::RuleFiles;
+use plansmith::dsl::RuleSet;
 use plansmith::plan::expr::{Kind, Mode};
+use plansmith::plan::functions::call;
 use plansmith::plan::proven::{Extremes, Proven, ProvenColumn};
 use plansmith::plan::relation::{Column, ColumnStatistics, DataFile, Gathered};
 use plansmith::plan::{Builder, DataType, Expr, JoinType, Plan, Relation, Value};
+use plansmith::profile::Settings;
 use plansmith::query::Query;
 use plansmith::source::Source;
 

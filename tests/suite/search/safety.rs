@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use plansmith::catalog::functions::call;
 use plansmith::explain;
 use plansmith::plan::expr::{Flags, Function, Kind};
+use plansmith::plan::functions::call;
 use plansmith::plan::{Builder, DataType, Expr, JoinType, Plan, Value};
 use plansmith::search::{Pick, Search};
 

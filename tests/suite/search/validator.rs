@@ -1,7 +1,7 @@
 //! Checks a physical plan against its operators' declarations, with none of the search's or preparation's own logic.
 
 use itertools::Itertools;
-use plansmith::dsl::Context;
+use plansmith::builtins::Context;
 use plansmith::plan::properties::{Distribution, Partitioning};
 use plansmith::plan::{Expr, Plan, Value};
 

@@ -1,11 +1,12 @@
 //! Statistics, estimates and splits, beside real Spark.
 
 use itertools::Itertools;
-use plansmith::catalog::Settings;
-use plansmith::catalog::splits::Scan;
-use plansmith::dsl::{Context, RuleFiles};
+use plansmith::builtins::Context;
+use plansmith::dsl::RuleFiles;
 use plansmith::plan::Plan;
 use plansmith::plan::file::PlanFile;
+use plansmith::profile::Settings;
+use plansmith::profile::splits::Scan;
 use plansmith::source::Source;
 use plansmith::spark::{Launch, Session};
 use plansmith::sql_script::QueryScript;
@@ -63,8 +64,8 @@ fn far_estimates(spark: &mut Session) -> Vec<String> {
     for query in queries("queries.sql") {
         let (cx, plan) = bound(&spark.capture(&query).unwrap());
         for (node, count) in plan.walk().zip(spark.node_counts(&query, true).unwrap()) {
-            let (estimate, Some(real)) = (cx.estimator.estimate(node), count.real_rows) else { continue };
-            let most = cx.proof(node).most_rows();
+            let (estimate, Some(real)) = (cx.facts.estimate(node), count.real_rows) else { continue };
+            let most = cx.facts.proof(node).most_rows();
             let is_far = !(1.0 / 3.0..=3.0).contains(&(estimate.rows.max(1.0) / real.max(1.0)));
             if (is_far && (node.is("Join") || node.is("Aggregate"))) || most.is_some_and(|most| (most as f64) < real) {
                 let (text, name, rows) = (query.statement.text(), node.name(), estimate.rows);
@@ -81,7 +82,7 @@ fn wrong_sizes(spark: &mut Session) -> Vec<String> {
     for query in queries("queries.sql").into_iter().chain(queries("rare_operators.sql")) {
         let (cx, plan) = bound(&spark.capture(&query).unwrap());
         for (node, count) in plan.walk().zip(spark.node_counts(&query, false).unwrap()) {
-            let size = cx.spark.size(node);
+            let size = cx.facts.spark.size(node);
             if (size - count.size).abs() > count.size * 1e-12 {
                 faults.push(format!("{}: {count:?}, not {size}", query.statement.text()));
             }

@@ -3,8 +3,8 @@
 use std::process::Command;
 
 use itertools::Itertools;
-use plansmith::catalog::functions;
 use plansmith::plan::expr::Flags;
+use plansmith::plan::functions;
 use plansmith::plan::{DataType, Expr};
 use plansmith::spark::Installation;
 

@@ -16,7 +16,8 @@ use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
 use itertools::Itertools;
-use plansmith::dsl::{RuleFiles, RuleKind, RuleSet};
+use plansmith::dsl::RuleFiles;
+use plansmith::dsl::{RuleKind, RuleSet};
 use plansmith::plan::Name;
 use plansmith::plan::file::PlanFile;
 use plansmith::query::Environment;

@@ -6,6 +6,7 @@
 use std::path::Path;
 
 use fastrand::Rng;
+use plansmith::dsl::Stage;
 use plansmith::plan::file::PlanFile;
 use plansmith::query::Environment;
 use plansmith::search::{Choice, Pick, Search, Selection};
@@ -17,19 +18,7 @@ use plansmith::sql_script::QueryScript;
 use super::{RULES, favouring, rewrites, rewrites_used, session_with};
 use crate::support::repository;
 
-/// The rewrites of physical operators. Each is looked for among the `TOP` candidates, within its limits.
-const PHYSICAL: [&str; 10] = [
-    "even_splits",
-    "fewer_keys",
-    "finish_in_one_task",
-    "fit_partitions",
-    "fit_splits",
-    "gather",
-    "ignore_dictionaries",
-    "one_key",
-    "shuffle_for_skew",
-    "shuffle_for_window",
-];
+/// A rewrite that tunes is looked for among so many candidates, within its limits.
 const TOP: usize = 100;
 
 /// Each case runs once more, with so many other rewrites firing beside its own.
@@ -37,7 +26,7 @@ const COMPANY: usize = 5;
 
 /// A planner under which the rule has its way in a query, if it applies there.
 fn applying(rule: &str, file: &PlanFile) -> Result<Option<Planner>, Problem> {
-    if !PHYSICAL.contains(&rule) {
+    if RULES.rule(rule).unwrap().stage != Some(Stage::Tune) {
         let planner = favouring([rule]);
         return Ok(rewrites_used(&planner, file)?.iter().any(|name| name == rule).then_some(planner));
     }

@@ -6,12 +6,12 @@ mod refusals;
 use std::fs;
 
 use itertools::Itertools;
-use plansmith::catalog::tables::Catalog;
 use plansmith::dsl::RuleFiles;
 use plansmith::explain;
 use plansmith::query::Environment;
 use plansmith::source::Source;
 use plansmith::sql_script::QueryScript;
+use plansmith::tables::catalog::Catalog;
 use plansmith::workbench::queries_in;
 
 use crate::support::{Sandbox, plansmith, repository};

@@ -1,0 +1,49 @@
+//! Builds the logical plan for a way of joining a region.
+
+use super::region::Region;
+use super::table::{Table, Way};
+use super::{Set, only};
+use crate::builtins::Context;
+use crate::plan::{Builder, Expr, Exprs, JoinType, Plan, Value};
+
+/// Like Spark's optimizer, it drops each column as soon as nothing above reads it.
+pub fn build(cx: &Context, region: &Region, table: &Table, way: &Way) -> Option<Plan> {
+    let side = |set: Set| match only(set) {
+        Some(input) => Some(region.inputs[input].plan.clone()),
+        None => build(cx, region, table, table.best(set)?),
+    };
+    let (left, right) = (side(way.left)?, side(way.right)?);
+    let tests = region.newly_testable(way.left, way.right).map(|predicate| predicate.expr.clone());
+    let join = |join_type: JoinType, condition: Option<Expr>, exists: Option<Expr>| {
+        let inputs = [("left", left.clone().into()), ("right", right.clone().into())];
+        let rest: [(_, Value); 3] =
+            [("type", join_type.into()), ("condition", condition.into()), ("exists", exists.into())];
+        cx.build("Join", inputs.into_iter().chain(rest)).ok()
+    };
+    let joined = match only(way.right).and_then(|input| region.inputs[input].attachment.as_ref()) {
+        None => join(JoinType::Inner, Expr::all(region.keys(way.left, way.right).into_iter().chain(tests)), None)?,
+        Some(attached) => {
+            let joined = join(attached.join_type, attached.condition.clone(), attached.exists.clone())?;
+            match Expr::all(tests) {
+                Some(condition) => {
+                    cx.build("Filter", [("condition", condition.into()), ("child", joined.into())]).ok()?
+                }
+                None => joined,
+            }
+        }
+    };
+    let set = way.left | way.right;
+    let kept: Exprs = match set == region.all() {
+        true => region.output.clone(),
+        false => joined
+            .output()
+            .iter()
+            .filter(|column| column.id().is_some_and(|id| region.is_pending(id, set)))
+            .cloned()
+            .collect(),
+    };
+    if kept == *joined.output() {
+        return Some(joined);
+    }
+    cx.build("Project", [("columns", kept.into()), ("child", joined.into())]).ok()
+}
