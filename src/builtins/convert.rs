@@ -123,7 +123,7 @@ macro_rules! tuples {
 
         impl<$($part: Into<Value>),+> From<($($part,)+)> for Value {
             fn from(tuple: ($($part,)+)) -> Value {
-                Value::list([$(tuple.$index.into()),+])
+                Value::taking(&mut [$(tuple.$index.into()),+])
             }
         }
     )*};

@@ -20,6 +20,8 @@ mod synonyms;
 mod type_name;
 mod value;
 
+use std::hash::{BuildHasher, Hash, Hasher};
+
 pub use builder::Builder;
 pub use canonical::Canonical;
 pub use data_type::{DataType, StructField};
@@ -38,7 +40,12 @@ pub type Name = arcstr::ArcStr;
 pub type Handle = u32;
 
 /// A 64-bit digest that stands for a value within one process. Nothing is ordered by it, or stored.
-pub fn digest(value: impl std::hash::Hash) -> u64 {
-    use std::hash::BuildHasher;
-    foldhash::quality::FixedState::with_seed(0).hash_one(value)
+pub fn digest(value: impl Hash) -> u64 {
+    let mut digester = digester();
+    value.hash(&mut digester);
+    digester.finish()
+}
+
+fn digester() -> impl Hasher {
+    foldhash::quality::FixedState::with_seed(0).build_hasher()
 }

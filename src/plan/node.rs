@@ -27,7 +27,7 @@ struct Node {
     own_flags: Flags,
     shape: u64,
     key: u64,
-    columns: OnceLock<AttributeSet>,
+    columns: OnceLock<Box<AttributeSet>>,
 }
 
 /// Where a node came from. It plays no part in equality, and survives a change of children.
@@ -45,12 +45,13 @@ impl Plan {
     /// `fields` are in the operator's order, and `output` is what its `output` clause gives for them.
     pub fn new(operator: Arc<Operator>, fields: Box<[Value]>, output: Exprs, origin: Origin) -> Self {
         let mut own_flags = Flags::empty();
-        let mut shape = operator.index as u64;
+        let mut shape = super::digester();
+        operator.index.hash(&mut shape);
         for (position, field) in fields.iter().enumerate().filter(|(_, field)| field.inputs().next().is_none()) {
             field.for_each_expr(&mut |expr| own_flags |= expr.flags());
-            shape = digest((shape, position, field));
+            (position, field).hash(&mut shape);
         }
-        Self::from_parts(operator, fields, output, origin, own_flags, shape)
+        Self::from_parts(operator, fields, output, origin, own_flags, shape.finish())
     }
 
     /// This node with other inputs that put out the same columns, so that nothing else needs working out again.
@@ -161,7 +162,7 @@ impl Plan {
 
     /// The output as a set.
     pub fn columns(&self) -> &AttributeSet {
-        self.0.columns.get_or_init(|| AttributeSet::of(self.output().iter()))
+        self.0.columns.get_or_init(|| AttributeSet::of(self.output().iter()).into())
     }
 
     pub fn origin(&self) -> &Origin {
@@ -169,7 +170,8 @@ impl Plan {
     }
 
     pub fn with_origin(&self, origin: Origin) -> Plan {
-        Self::new(self.operator().clone(), self.fields().into(), self.output().clone(), origin)
+        let Node { operator, fields, output, own_flags, shape, .. } = &*self.0;
+        Self::from_parts(operator.clone(), fields.clone(), output.clone(), origin, *own_flags, *shape)
     }
 
     /// The flags of every expression in this tree.

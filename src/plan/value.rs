@@ -34,15 +34,28 @@ pub enum Value {
 
 impl Value {
     pub fn list(items: impl IntoIterator<Item = Value>) -> Value {
-        let mut items = items.into_iter().peekable();
-        let mut exprs = smallvec::SmallVec::<[Expr; 16]>::new();
-        while let Some(Self::Expr(expr)) = items.next_if(|item| matches!(item, Self::Expr(_))) {
-            exprs.push(expr);
+        Self::taking(&mut items.into_iter().collect::<smallvec::SmallVec<[Value; 8]>>())
+    }
+
+    /// A list that takes these values, and leaves none in their places.
+    pub fn taking(items: &mut [Value]) -> Value {
+        let unboxed = |item: &mut Value| match std::mem::take(item) {
+            Self::Expr(expr) => expr,
+            _ => Expr::boolean(false),
+        };
+        match items {
+            [] => Self::Exprs(Exprs::default()),
+            _ if items.iter().all(|item| matches!(item, Self::Expr(_))) => {
+                Self::Exprs(items.iter_mut().map(unboxed).collect())
+            }
+            _ => Self::List(items.iter_mut().map(std::mem::take).collect()),
         }
-        match items.peek() {
-            None => Self::Exprs(exprs.drain(..).collect()),
-            Some(_) => Self::List(exprs.drain(..).map(Self::Expr).chain(items).collect()),
-        }
+    }
+
+    /// Whether it owns nothing.
+    #[inline(always)]
+    pub fn is_scalar(&self) -> bool {
+        matches!(self, Self::None | Self::Bool(_) | Self::Number(_))
     }
 
     pub fn symbol(name: impl Into<Name>) -> Value {
@@ -219,6 +232,6 @@ impl<T: Into<Value>> From<Option<T>> for Value {
 
 impl<T: Into<Value>> From<Vec<T>> for Value {
     fn from(items: Vec<T>) -> Value {
-        Value::list(items.into_iter().map(Into::into))
+        Value::taking(&mut items.into_iter().map(Into::into).collect::<Vec<Value>>())
     }
 }

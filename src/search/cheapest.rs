@@ -24,8 +24,6 @@ pub struct Priced<'c> {
     pub planned: Planned<'c>,
     /// In seconds. A reused exchange or subquery counts once.
     pub cost: f64,
-    /// Equal for plans that differ only in their ids.
-    identity: u64,
 }
 
 #[derive(Debug, Clone)]
@@ -48,7 +46,9 @@ impl<'c> Search<'c> {
         let sparks = self.first(Rules::sparks(self.cx), Moment::Running).ok().map(|planned| self.priced(planned));
         let (incumbent, best) = self.contenders(1)?;
         let pinned = self.pinned().cloned().and_then(Result::ok).map(|planned| self.priced(planned));
-        let picked = pinned.as_ref().map_or_else(|| self.judge(incumbent.as_ref(), best.first()), Ok)?.identity;
+        // Equal for plans that differ only in their ids.
+        let identity = |priced: &Priced| self.cx.canonical.of(&priced.planned.executed);
+        let picked = identity(pinned.as_ref().map_or_else(|| self.judge(incumbent.as_ref(), best.first()), Ok)?);
         // Different choices can prepare to one plan, so more are drawn until there are enough or no more.
         let mut drawn = 2 * most;
         let mut all = loop {
@@ -60,18 +60,21 @@ impl<'c> Search<'c> {
                 .chain(&incumbent)
                 .chain(&best)
                 .chain(&rivals)
-                .unique_by(|priced| priced.identity);
+                .unique_by(|priced| identity(priced));
             let distinct = distinct.cloned().sorted_by(|one, other| one.cost.total_cmp(&other.cost)).collect_vec();
             if exhausted || distinct.len() > most + 1 {
                 break distinct;
             }
             drawn *= 2;
         };
-        let is_sparks = |priced: &Priced| sparks.as_ref().is_some_and(|sparks| sparks.identity == priced.identity);
+        let is_sparks = |priced: &Priced| sparks.as_ref().is_some_and(|sparks| identity(sparks) == identity(priced));
         let mut room = most - usize::from(sparks.is_some());
         all.retain(|priced| is_sparks(priced) || room.checked_sub(1).inspect(|left| room = *left).is_some());
-        let listed =
-            |priced: Priced<'c>| Listed { is_sparks: is_sparks(&priced), is_picked: priced.identity == picked, priced };
+        let listed = |priced: Priced<'c>| Listed {
+            is_sparks: is_sparks(&priced),
+            is_picked: identity(&priced) == picked,
+            priced,
+        };
         Ok(all.into_iter().map(listed).collect())
     }
 
@@ -82,7 +85,7 @@ impl<'c> Search<'c> {
 
     fn priced(&self, planned: Planned<'c>) -> Priced<'c> {
         let cost = planned.nodes().into_iter().map(|node| self.cx.cost(node)).sum();
-        Priced { identity: self.cx.canonical.of(&planned.executed), cost, planned }
+        Priced { cost, planned }
     }
 
     /// What `first` takes under the rules in force, if it can take anything, and the `most` best that the search finds.

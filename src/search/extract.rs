@@ -3,7 +3,7 @@
 //! Spark places exchanges from the bottom up, by what each child happens to deliver. So winners are kept for each
 //! delivered layout, and a parent is priced over each of them by the code that will prepare it.
 
-use std::cell::RefCell;
+use std::cell::{LazyCell, RefCell};
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -136,63 +136,81 @@ impl<'s, 'c> Extractor<'s, 'c> {
     }
 
     fn cheapest_layouts(&mut self, plan: &Plan, candidates: Vec<Rc<Candidate<'c>>>) -> Vec<Layout<'c>> {
-        // A dearer layout is worth keeping only while it may save its parent more than it costs.
-        let mut slack = None;
-        let mut bound = f64::INFINITY;
+        let cx = self.cx;
+        let slack = LazyCell::new(|| cx.hooks().worth_of_layout(plan));
         let mut found: Vec<Layout> = Vec::new();
         for candidate in candidates {
             let inputs: SmallVec<[Rc<[Layout]>; 2]> = candidate.holes.iter().map(|hole| self.layouts(hole)).collect();
             let tried = inputs.iter().zip(&candidate.holes).map(|(layouts, hole)| {
                 let is_moot = layouts.len() > 1
-                    && (inputs.len() > WIDE || self.is_thrifty() && always_moves(self.cx, &candidate, hole));
-                layouts.iter().take(if is_moot { 1 } else { usize::MAX })
+                    && (inputs.len() > WIDE || self.is_thrifty() && always_moves(cx, &candidate, hole));
+                &layouts[..if is_moot { 1 } else { layouts.len() }]
             });
-            let held = Held::by(self.cx, self.seals, &candidate);
-            for combination in tried.multi_cartesian_product() {
-                if combination.iter().map(|layout| layout.cost()).sum::<f64>() <= bound {
-                    self.price(&candidate, held, &combination, &mut found);
-                }
-            }
-            if !self.exhaustive && self.favoured.is_empty() && found.len() > 1 {
-                let cx = self.cx;
-                let slack = *slack.get_or_insert_with(|| cx.hooks().worth_of_layout(plan));
-                let last_wanted = found.iter().filter_map(|layout| layout.winners.get(self.keep - 1));
-                bound = last_wanted.fold(bound, |bound, winner| bound.min(winner.cost + slack));
-            }
+            let held = LazyCell::new(|| Held::by(cx, self.seals, &candidate));
+            each_combination(&tried.collect::<SmallVec<[_; 2]>>(), &mut SmallVec::new(), &mut |combination| {
+                self.price(&candidate, &|| *held, combination, self.bound(&found, || *slack), &mut found);
+            });
         }
+        let bound = if found.len() > 1 { self.bound(&found, || *slack) } else { f64::INFINITY };
         found.sort_by(|one, other| one.cost().total_cmp(&other.cost()));
         found.retain(|layout| layout.cost() <= bound);
         found.truncate(if self.exhaustive { usize::MAX } else { LAYOUTS });
         found
     }
 
-    /// Adds a candidate over one layout of each input to the layout that it then delivers.
-    fn price(&self, candidate: &Rc<Candidate<'c>>, held: Held, inputs: &[&Layout<'c>], found: &mut Vec<Layout<'c>>) {
-        let cx = self.cx;
-        let exemplar = complete(cx, candidate, inputs.iter().map(|input| &input.exemplar));
-        let delivered = layout(cx, &exemplar);
-        let sealed = self.seals.nodes.get(&candidate.logical.key()).and_then(|seal| seal.layout);
-        if sealed.is_some_and(|sealed| sealed != delivered) || self.has_forbids && self.is_forbidden(&exemplar, inputs)
-        {
+    /// The most that a way to compute a class may cost, given those found. A dearer layout is worth keeping only while
+    /// it may save its parent more than it costs.
+    fn bound(&self, found: &[Layout], slack: impl Fn() -> f64) -> f64 {
+        let last_wanted = found.iter().filter_map(|layout| Some(layout.winners.get(self.keep - 1)?.cost));
+        let least = last_wanted.min_by(f64::total_cmp).filter(|_| !self.exhaustive && self.favoured.is_empty());
+        least.map_or(f64::INFINITY, |least| least + slack())
+    }
+
+    /// Adds a candidate over one layout of each input to the layout that it then delivers, unless it is beyond `bound`.
+    fn price(
+        &self,
+        candidate: &Rc<Candidate<'c>>,
+        held: &dyn Fn() -> Held,
+        inputs: &[&Layout<'c>],
+        bound: f64,
+        found: &mut Vec<Layout<'c>>,
+    ) {
+        let (cx, beneath) = (self.cx, inputs.iter().map(|layout| layout.cost()).sum::<f64>());
+        if beneath > bound {
             return;
         }
+        let exemplar = complete(cx, candidate, inputs.iter().map(|input| &input.exemplar));
         let own = self.own_cost(&exemplar, inputs)
             - self.saved_by_reuse(candidate, &exemplar, inputs)
             - self.favour(candidate);
+        if beneath + own > bound {
+            return;
+        }
+        let delivered = layout(cx, &exemplar);
+        let key = digest((delivered, cx.tasks(&exemplar).to_bits(), cx.is_a(&exemplar, "exchange")));
+        let position = found.iter().position(|layout| layout.key == key);
+        let is_beaten =
+            position.and_then(|at| found[at].winners.get(self.keep - 1)).is_some_and(|last| last.cost <= beneath + own);
+        let sealed = self.seals.nodes.get(&candidate.logical.key()).and_then(|seal| seal.layout);
+        if is_beaten
+            || sealed.is_some_and(|sealed| sealed != delivered)
+            || self.has_forbids && self.is_forbidden(&exemplar, inputs)
+        {
+            return;
+        }
         let winner = |(cost, chosen): (f64, SmallVec<[Rc<Winner<'c>>; 2]>)| {
             let carried = chosen
                 .iter()
                 .zip(inputs)
                 .map(|(way, input)| way.held.carried(cx, &input.exemplar, candidate, &exemplar));
-            let held = carried.fold(held, std::ops::Add::add);
+            let held = carried.fold(held(), std::ops::Add::add);
             held.fits(cx).then(|| Rc::new(Winner { cost, held, candidate: candidate.clone(), inputs: chosen }))
         };
         let ways = self.cheapest_sums(own, inputs).into_iter().filter_map(winner).collect_vec();
         if ways.is_empty() {
             return;
         }
-        let key = digest((delivered, cx.tasks(&exemplar).to_bits(), cx.is_a(&exemplar, "exchange")));
-        let position = found.iter().position(|layout| layout.key == key).unwrap_or_else(|| {
+        let position = position.unwrap_or_else(|| {
             found.push(Layout { key, exemplar, winners: Vec::new() });
             found.len() - 1
         });
@@ -242,6 +260,16 @@ impl<'s, 'c> Extractor<'s, 'c> {
         inputs.iter().all(|input| input.exemplar != *node)
             && (self.cx.forbidding(node).is_some()
                 || node.children().iter().any(|child| self.is_forbidden(child, inputs)))
+    }
+}
+
+/// Visits each way of taking one item from every list, after those `taken`.
+fn each_combination<'a, T>(lists: &[&'a [T]], taken: &mut SmallVec<[&'a T; 2]>, visit: &mut impl FnMut(&[&'a T])) {
+    let Some((items, rest)) = lists.split_first() else { return visit(taken) };
+    for item in *items {
+        taken.push(item);
+        each_combination(rest, taken, visit);
+        taken.pop();
     }
 }
 

@@ -38,15 +38,18 @@ pub fn variants<'c>(cx: &'c Context, candidate: &Candidate<'c>, ask: Ask, favour
 /// The candidate with each match of a rewrite replaced by its first result, if that changes anything.
 fn rewritten<'c>(cx: &'c Context, candidate: &Candidate<'c>, rule: &Rule, ask: Ask) -> Option<Candidate<'c>> {
     let fragment = candidate.fill(cx, std::iter::empty(), &mut |node| {
-        let firings = cx.fire(rule, &node.clone().into(), ask, None);
+        let may_match = cx.rules.rules_for(&node).any(|own| own.position == rule.position);
+        let firings = if may_match { cx.fire(rule, &node.clone().into(), ask, None) } else { Vec::new() };
         let result = firings.first().and_then(|firing| firing.result.as_plan());
         result.map_or(node.clone(), |result| relink(cx, rule, result, &node))
     });
+    if fragment == candidate.fragment {
+        return None;
+    }
     if let Err(problem) = no_plan::require_columns(rule, &candidate.logical, &fragment) {
         cx.fail(|| problem);
     }
-    (fragment != candidate.fragment)
-        .then(|| Candidate::new(candidate.rule, candidate.standing, &candidate.logical, fragment))
+    Some(Candidate::new(candidate.rule, candidate.standing, &candidate.logical, fragment))
 }
 
 /// Links the nodes that a physical rewrite made to the logical node behind the one that it matched.

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::code::{Code, Frame, Yield};
 use super::compile::Compiler;
 use super::{Cause, Running};
-use crate::dsl::program::{Clause, OperatorDefinition};
+use crate::dsl::program::{Clause, Function, OperatorDefinition};
 use crate::dsl::syntax::GuardKind;
 use crate::plan::{Operator, Origin, Phase, Plan, Value};
 use crate::source::{Problem, Span};
@@ -13,7 +13,9 @@ use crate::source::{Problem, Span};
 impl Running<'_> {
     /// Calls a `def` by its position.
     pub fn call(&self, function: usize, arguments: &[&Value]) -> Value {
-        self.or_fail(self.apply(&self.rules.functions[function].span, function, arguments))
+        let Function { span, returns, .. } = &self.rules.functions[function];
+        let call = if arguments.len() == 1 && returns.is_scalar() { Self::answer } else { Self::enter };
+        self.or_fail(call(self, span, function, arguments))
     }
 
     /// Calls a hook by its position in the vocabulary. If the rules lack it, the machine records a fault.
@@ -79,23 +81,22 @@ impl Running<'_> {
         Some(node)
     }
 
-    /// A number or a truth is remembered if it depends on the settings alone, or on one logical plan.
+    /// A number or a truth from a function of no arguments depends on the settings alone.
     #[inline]
-    pub(super) fn apply<T: Yield>(&self, span: &Span, function: usize, arguments: &[&Value]) -> Option<T> {
+    pub(super) fn constant<T: Yield>(&self, span: &Span, function: usize) -> Option<T> {
+        let constant = &self.machine.constants[function];
+        if constant.get().is_none() {
+            _ = constant.set(self.enter(span, function, &[])?);
+        }
+        constant.get().map(T::unbox)
+    }
+
+    /// A number or a truth from a function of one argument, which is remembered if that is a logical plan.
+    pub(super) fn answer<T: Yield>(&self, span: &Span, function: usize, arguments: &[&Value]) -> Option<T> {
         let machine = self.machine;
-        let is_remembered = self.rules.functions[function].returns.is_scalar();
-        let question = match arguments {
-            [] if is_remembered => {
-                let constant = &machine.constants[function];
-                if constant.get().is_none() {
-                    _ = constant.set(self.enter(span, function, arguments)?);
-                }
-                return constant.get().map(T::unbox);
-            }
-            [only] if is_remembered => self.question(function, only),
-            _ => None,
+        let Some(question) = self.question(function, arguments[0]) else {
+            return self.enter(span, function, arguments);
         };
-        let Some(question) = question else { return self.enter(span, function, arguments) };
         if let Some(known) = machine.answers.borrow().get(&question) {
             return Some(T::unbox(known));
         }
@@ -104,14 +105,18 @@ impl Running<'_> {
         Some(answer)
     }
 
-    fn enter<T: Yield>(&self, span: &Span, function: usize, arguments: &[&Value]) -> Option<T> {
+    pub(super) fn enter<T: Yield>(&self, span: &Span, function: usize, arguments: &[&Value]) -> Option<T> {
         let definition = &self.rules.functions[function];
         let code = self.rules.function_code[function].get_or_init(|| {
             Compiler { program: self.rules, given: arguments.len() }.typed(&definition.body, &definition.returns)
         });
+        let run = |run: &Running| {
+            self.deeper(span, || Frame::with(arguments, definition.frame, |frame| code.get(run, frame)))
+        };
+        let (looked_inside, plain) =
+            (self.machine.looked_inside.get(), self.sees_classes.then_some(Self { sees_classes: false, ..*self }));
         // A function sees each plan as it is. Among equivalent plans it could go round in circles.
-        let (plain, looked_inside) = (Self { sees_classes: false, ..*self }, self.machine.looked_inside.get());
-        let result = self.deeper(span, || Frame::with(arguments, definition.frame, |frame| code.get(&plain, frame)));
+        let result = run(plain.as_ref().unwrap_or(self));
         self.machine.looked_inside.set(looked_inside);
         result
     }

@@ -1,5 +1,7 @@
 //! What a term is compiled to. Numbers and truths stay unboxed, and a variable is read where it is.
 
+use std::mem::ManuallyDrop;
+
 use smallvec::SmallVec;
 
 use super::Running;
@@ -18,30 +20,37 @@ impl Frame<'_> {
         with_room(slots.saturating_sub(given.len()), |bound| work(&mut Frame { given, bound }))
     }
 
+    #[inline]
     pub fn bind(&mut self, slot: usize, value: Value) {
-        self.bound[slot - self.given.len()] = value;
+        let old = std::mem::replace(&mut self.bound[slot - self.given.len()], value);
+        if old.is_scalar() {
+            std::mem::forget(old);
+        }
     }
 }
 
-/// Most frames are small, and stay on the stack.
+/// Most frames are small, and stay on the stack. Most of their slots own nothing, and need no dropping.
 #[inline(always)]
 fn with_room<T>(count: usize, work: impl FnOnce(&mut [Value]) -> T) -> T {
-    let (mut few, mut some, mut many): ([Value; 2], [Value; 6], Vec<Value>);
-    work(match count {
+    let (mut few, mut some, mut many);
+    let room: &mut [Value] = match count {
         0 => &mut [],
-        1..=2 => {
-            few = Default::default();
-            &mut few
+        1..=4 => {
+            few = ManuallyDrop::new([const { Value::None }; 4]);
+            &mut few[..count]
         }
-        3..=6 => {
-            some = Default::default();
-            &mut some
+        5..=16 => {
+            some = ManuallyDrop::new([const { Value::None }; 16]);
+            &mut some[..count]
         }
         _ => {
-            many = std::iter::repeat_with(Value::default).take(count).collect();
+            many = std::iter::repeat_with(Value::default).take(count).collect::<Vec<_>>();
             &mut many
         }
-    })
+    };
+    let result = work(room);
+    room.iter_mut().filter(|slot| !slot.is_scalar()).for_each(|slot| *slot = Value::None);
+    result
 }
 
 /// Gives none if the term has no value. [`Running::stop`] has then recorded why.
@@ -85,8 +94,13 @@ impl Code {
         }
     }
 
-    fn is_computed(&self) -> bool {
-        matches!(self, Self::Value(_) | Self::Number(_) | Self::Truth(_))
+    /// Puts its value in `room`, if that has to be computed.
+    #[inline(always)]
+    fn prepare(&self, run: &Running, frame: &mut Frame, room: &mut Option<Value>) -> Option<()> {
+        if matches!(self, Self::Value(_) | Self::Number(_) | Self::Truth(_)) {
+            *room = Some(self.value(run, frame)?);
+        }
+        Some(())
     }
 
     /// Lends its value to `work`, which may bind variables meanwhile.
@@ -109,25 +123,40 @@ impl Code {
     }
 }
 
-/// Lends the values of some arguments to `work`. Only those that are computed take room of their own.
-#[inline(always)]
-pub fn with_arguments<T>(
-    arguments: &[Code],
-    run: &Running,
-    frame: &mut Frame,
-    work: impl FnOnce(&[&Value]) -> Option<T>,
-) -> Option<T> {
-    let computed = || arguments.iter().filter(|argument| argument.is_computed());
-    with_room(computed().count(), |room| {
-        for (place, argument) in room.iter_mut().zip(computed()) {
-            *place = argument.value(run, frame)?;
-        }
-        let (mut room, mut values) = (room.iter(), SmallVec::<[&Value; 8]>::new());
-        for argument in arguments {
-            values.push(argument.at_hand(frame).or_else(|| room.next())?);
-        }
-        work(&values)
-    })
+/// Code that lends the values of some arguments to `work`. Only those that are computed take room of their own.
+pub fn with_arguments<T: Yield>(
+    arguments: Vec<Code>,
+    work: impl Fn(&Running, &[&Value]) -> Option<T> + Send + Sync + 'static,
+) -> Code {
+    fn few<const N: usize, T: Yield>(
+        arguments: Vec<Code>,
+        work: impl Fn(&Running, &[&Value]) -> Option<T> + Send + Sync + 'static,
+    ) -> Code {
+        Code::of(move |run, frame| {
+            let (arguments, mut computed) = (arguments.first_chunk::<N>()?, [const { None }; N]);
+            for (argument, room) in arguments.iter().zip(&mut computed) {
+                argument.prepare(run, frame, room)?;
+            }
+            let value =
+                |at: usize| computed[at].as_ref().or_else(|| arguments[at].at_hand(frame)).unwrap_or(&Value::None);
+            work(run, &std::array::from_fn::<_, N, _>(value))
+        })
+    }
+    match arguments.len() {
+        0 => few::<0, T>(arguments, work),
+        1 => few::<1, T>(arguments, work),
+        2 => few::<2, T>(arguments, work),
+        3 => few::<3, T>(arguments, work),
+        _ => Code::of(move |run, frame| {
+            let mut computed: SmallVec<[Option<Value>; 6]> = arguments.iter().map(|_| None).collect();
+            for (argument, room) in arguments.iter().zip(&mut computed) {
+                argument.prepare(run, frame, room)?;
+            }
+            let values =
+                arguments.iter().zip(&computed).filter_map(|(own, room)| room.as_ref().or_else(|| own.at_hand(frame)));
+            work(run, &values.collect::<SmallVec<[&Value; 6]>>())
+        }),
+    }
 }
 
 /// What code can give.
@@ -137,6 +166,8 @@ pub trait Yield: Clone + Into<Value> + 'static {
     fn get(code: &Code, run: &Running, frame: &mut Frame) -> Option<Self>;
 
     fn unbox(value: &Value) -> Self;
+
+    fn take(value: Value) -> Self;
 }
 
 impl Yield for Value {
@@ -157,6 +188,10 @@ impl Yield for Value {
     fn unbox(value: &Value) -> Self {
         value.clone()
     }
+
+    fn take(value: Value) -> Self {
+        value
+    }
 }
 
 macro_rules! unboxed {
@@ -170,7 +205,7 @@ macro_rules! unboxed {
             fn get(code: &Code, run: &Running, frame: &mut Frame) -> Option<Self> {
                 match code {
                     Code::$variant(closure) => closure(run, frame),
-                    Code::Value(closure) => closure(run, frame).as_ref().map(Self::unbox),
+                    Code::Value(closure) => closure(run, frame).map(Self::take),
                     _ => code.at_hand(frame).map(Self::unbox),
                 }
             }
@@ -178,6 +213,12 @@ macro_rules! unboxed {
             #[inline(always)]
             fn unbox(value: &Value) -> Self {
                 $unbox(value)
+            }
+
+            /// The checker has seen to it that the value owns nothing.
+            #[inline(always)]
+            fn take(value: Value) -> Self {
+                Self::unbox(&ManuallyDrop::new(value))
             }
         }
     )*};

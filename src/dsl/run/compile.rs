@@ -2,7 +2,6 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 
-use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::code::{Code, Frame, Yield, with_arguments};
@@ -54,19 +53,21 @@ impl Compiler<'_> {
             &TermKind::Setting(setting) => Code::of(move |run, _| Some(T::unbox(run.host.setting(setting)))),
             TermKind::Binary(infix, left, right) => self.binary(span, *infix, left, right),
             &TermKind::Builtin(index, ref arguments) => {
-                let (pure, arguments) = (self.program.vocabulary.functions[index].pure, self.values(arguments));
-                Code::of(move |run, frame| {
-                    with_arguments(&arguments, run, frame, |values| {
-                        let result = pure.map_or_else(|| run.host.call(index, values), |pure| pure(values));
-                        result.or_else(|| run.stop(&span, Cause::OutOfDomain))
-                    })
+                let pure = self.program.vocabulary.functions[index].pure;
+                with_arguments(self.values(arguments), move |run, values| {
+                    let result = pure.map_or_else(|| run.host.call(index, values), |pure| pure(values));
+                    result.map(T::take).or_else(|| run.stop(&span, Cause::OutOfDomain))
                 })
             }
             &TermKind::Call(function, ref arguments) => {
-                let arguments = self.values(arguments);
-                Code::of(move |run, frame| {
-                    with_arguments(&arguments, run, frame, |values| run.apply::<T>(&span, function, values))
-                })
+                let is_scalar = self.program.functions[function].returns.is_scalar();
+                match (self.values(arguments), is_scalar) {
+                    (none, true) if none.is_empty() => Code::of(move |run, _| run.constant::<T>(&span, function)),
+                    (one, true) if one.len() == 1 => {
+                        with_arguments(one, move |run, values| run.answer::<T>(&span, function, values))
+                    }
+                    (any, _) => with_arguments(any, move |run, values| run.enter::<T>(&span, function, values)),
+                }
             }
             &TermKind::Operator(operator, ref arguments) => {
                 let fields = self.values(arguments);
@@ -105,7 +106,7 @@ impl Compiler<'_> {
                 let items = self.values(items);
                 Code::of(move |run, frame| {
                     let values = items.iter().map(|item| item.value(run, frame));
-                    values.collect::<Option<SmallVec<[Value; 6]>>>().map(Value::list)
+                    values.collect::<Option<SmallVec<[Value; 6]>>>().map(|mut values| Value::taking(&mut values))
                 })
             }
             &TermKind::Part(ref whole, position) => {
@@ -144,6 +145,17 @@ impl Compiler<'_> {
     }
 
     fn selection<T: Yield>(self, span: Span, subject: &Term, arms: &[Arm]) -> Code {
+        // A tuple that is made only to be taken apart is never made.
+        if let TermKind::List(parts) = &subject.kind
+            && arms.iter().all(|arm| matches!(arm.pattern, Pattern::Parts(_) | Pattern::Any))
+        {
+            let (parts, arms) = (self.values(parts), self.arms::<T>(arms));
+            return Code::of(move |run, frame| {
+                let parts: SmallVec<[Value; 3]> =
+                    parts.iter().map(|part| part.value(run, frame)).collect::<Option<_>>()?;
+                first_arm::<T>(&arms, &span, run, frame, |pattern, frame| run.matches_parts(pattern, &parts, frame))
+            });
+        }
         // A local variable takes its value as it is, with no copy.
         if let [Arm { pattern: Pattern::Variable(slot), guard: None, result }] = arms {
             let (slot, value, result) = (*slot, self.value(subject), self.code::<T>(result));
@@ -153,18 +165,18 @@ impl Compiler<'_> {
                 result.get::<T>(run, frame)
             });
         }
-        let arm = |arm: &Arm| (arm.pattern.clone(), self.guard(arm.guard.as_ref()), self.code::<T>(&arm.result));
-        let (subject, arms) = (self.value(subject), arms.iter().map(arm).collect_vec());
+        let (subject, arms) = (self.value(subject), self.arms::<T>(arms));
         Code::of(move |run, frame| {
             subject.lend(run, frame, |value, frame| {
-                for (pattern, guard, result) in &arms {
-                    if run.matches(pattern, value, frame) && guard.get(run, frame)? {
-                        return result.get::<T>(run, frame);
-                    }
-                }
-                run.stop(&span, Cause::Unmatched)
+                first_arm::<T>(&arms, &span, run, frame, |pattern, frame| run.matches(pattern, value, frame))
             })
         })
+    }
+
+    fn arms<T: Yield>(self, arms: &[Arm]) -> Vec<(Pattern, Code, Code)> {
+        arms.iter()
+            .map(|arm| (arm.pattern.clone(), self.guard(arm.guard.as_ref()), self.code::<T>(&arm.result)))
+            .collect()
     }
 
     fn binary(self, span: Span, infix: Infix, left: &Term, right: &Term) -> Code {
@@ -197,13 +209,10 @@ impl Compiler<'_> {
                     present => Some(present),
                 })
             }
-            Infix::Append => {
-                let sides = self.values(operands);
-                Code::of(move |run, frame| {
-                    let joined = with_arguments(&sides, run, frame, |sides| Some(append(sides[0], sides[1])))?;
-                    run.spend_on_length(&span, joined.as_str().map_or(joined.count(), str::len)).map(|()| joined)
-                })
-            }
+            Infix::Append => with_arguments(self.values(operands), move |run, sides| {
+                let joined = append(sides[0], sides[1]);
+                run.spend_on_length(&span, joined.as_str().map_or(joined.count(), str::len)).map(|()| joined)
+            }),
         }
     }
 
@@ -217,8 +226,7 @@ impl Compiler<'_> {
     }
 
     fn on_values(self, operands: [&Term; 2], test: impl Fn(&Value, &Value) -> bool + Send + Sync + 'static) -> Code {
-        let sides = self.values(operands);
-        Code::of(move |run, frame| with_arguments(&sides, run, frame, |sides| Some(test(sides[0], sides[1]))))
+        with_arguments(self.values(operands), move |_, sides| Some(test(sides[0], sides[1])))
     }
 
     fn loops(self, generators: &[Generator]) -> Vec<Loop> {
@@ -239,7 +247,7 @@ impl Compiler<'_> {
                 values.push(item.value(run, frame)?);
                 run.spend(&span, if values.len() > MAX_LENGTH { usize::MAX } else { 0 }).map(Continue)
             };
-            each(&loops, run, frame, &mut add).map(|_| Value::list(values))
+            each(&loops, run, frame, &mut add).map(|_| Value::taking(&mut values))
         })
     }
 
@@ -273,6 +281,23 @@ impl Compiler<'_> {
             }
         }
     }
+}
+
+/// The result of the first arm whose pattern matches and whose guard holds.
+#[inline(always)]
+fn first_arm<T: Yield>(
+    arms: &[(Pattern, Code, Code)],
+    span: &Span,
+    run: &Running,
+    frame: &mut Frame,
+    matches: impl Fn(&Pattern, &mut Frame) -> bool,
+) -> Option<T> {
+    for (pattern, guard, result) in arms {
+        if matches(pattern, frame) && guard.get(run, frame)? {
+            return result.get(run, frame);
+        }
+    }
+    run.stop(span, Cause::Unmatched)
 }
 
 /// One `for` of a comprehension.

@@ -33,6 +33,8 @@ use crate::source::{Problem, Span};
 const FUEL: u64 = 100_000_000;
 /// The deepest nesting of calls and named patterns.
 const MAX_CALL_DEPTH: u32 = 20_000;
+/// Calls that nest no deeper than this need not ask how much stack is left.
+const SHALLOW: u32 = 6;
 /// The bytes of stack that a function may need before its next call.
 const STACK_PER_CALL: usize = 1 << 20;
 /// The most items in a list, or bytes in a text, that a rule may make.
@@ -179,15 +181,17 @@ impl Running<'_> {
     }
 
     /// Counts some steps of work, or stops because there has been too much.
+    #[inline(always)]
     fn spend(&self, span: &Span, steps: usize) -> Option<()> {
         let left = self.machine.fuel.get().checked_sub(steps as u64);
         self.machine.fuel.set(left.unwrap_or(0));
-        if left.is_none() {
-            self.machine
-                .fail(|| Problem::at(span, Cause::Endless.to_string()).help("does this call itself without end?"));
-            return self.stop(span, Cause::Endless);
-        }
-        Some(())
+        left.map(drop).or_else(|| self.exhausted(span))
+    }
+
+    #[cold]
+    fn exhausted(&self, span: &Span) -> Option<()> {
+        self.machine.fail(|| Problem::at(span, Cause::Endless.to_string()).help("does this call itself without end?"));
+        self.stop(span, Cause::Endless)
     }
 
     fn spend_on_length(&self, span: &Span, length: usize) -> Option<()> {
@@ -198,7 +202,7 @@ impl Running<'_> {
     #[inline(always)]
     fn deeper<T>(&self, span: &Span, run: impl FnOnce() -> Option<T>) -> Option<T> {
         let depth = self.machine.depth.get();
-        let has_stack = || stacker::remaining_stack().is_none_or(|left| left > STACK_PER_CALL);
+        let has_stack = || depth < SHALLOW || stacker::remaining_stack().is_none_or(|left| left > STACK_PER_CALL);
         self.spend(span, if depth < MAX_CALL_DEPTH && has_stack() { 1 } else { usize::MAX })?;
         self.machine.depth.set(depth + 1);
         let result = run();

@@ -24,6 +24,12 @@ impl Running<'_> {
         }
     }
 
+    /// The same for the parts of a tuple.
+    pub(super) fn matches_parts(&self, pattern: &Pattern, parts: &[Value], frame: &mut Frame) -> bool {
+        let Pattern::Parts(fields) = pattern else { return true };
+        self.match_fields(fields, parts, frame, &mut |_| Break(())).is_break()
+    }
+
     /// Matches a value or, if it is a plan, each plan known to be equivalent to it. A rule's own subject stands only
     /// for itself, or two patterns of it could bind the fields of different plans.
     pub(super) fn match_any(&self, pattern: &Pattern, value: &Value, frame: &mut Frame, next: Next) -> ControlFlow<()> {
