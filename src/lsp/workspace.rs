@@ -12,8 +12,8 @@ use crate::dsl::symbols::symbols;
 use crate::dsl::{ParsedRules, RuleFiles};
 use crate::source::{Problems, Source};
 
-/// A folder that holds this file is a whole rule set, as `rules export` writes one.
-const MARKS_A_RULE_SET: &str = "operators.rules";
+/// A folder that holds one of these files is a whole rule set. `rules export` writes the first.
+const MARKS_A_RULE_SET: [&str; 2] = ["operators/logical.rules", "operators.rules"];
 
 pub struct Workspace {
     base: ParsedRules,
@@ -71,7 +71,8 @@ impl Workspace {
 /// The rule set that a document is part of, if it is in one; otherwise the base rules and the files beside it.
 fn companions(base: &ParsedRules, document: &Document, open: &[Source]) -> ParsedRules {
     let Some(path) = path_of(&document.uri) else { return base.clone() };
-    let rule_set = path.ancestors().skip(1).take(2).find(|folder| folder.join(MARKS_A_RULE_SET).is_file());
+    let is_rule_set = |folder: &&Path| MARKS_A_RULE_SET.iter().any(|mark| folder.join(mark).is_file());
+    let rule_set = path.ancestors().skip(1).take(2).find(is_rule_set);
     let (mut rules, paths) = match rule_set {
         Some(folder) => (ParsedRules::default(), vec![folder.to_owned()]),
         None => (base.clone(), path.parent().map(files_in).unwrap_or_default()),

@@ -24,11 +24,11 @@ fn the_exported_rules_stand_alone_and_edits_are_not_overwritten() {
     let sandbox = Sandbox::new();
     sandbox.run(["rules", "export", "copy"]).succeeds();
     sandbox.run(["rules", "check", "--strict", "--no-default-rules", "--rules", "copy"]).succeeds();
-    sandbox.write("copy/patterns.rules", "// Mine.\n");
-    assert!(sandbox.run(["rules", "export", "copy"]).is_refused().contains("copy/patterns.rules differs"));
-    assert_eq!(sandbox.read("copy/patterns.rules"), "// Mine.\n");
+    sandbox.write("copy/lib/patterns.rules", "// Mine.\n");
+    assert!(sandbox.run(["rules", "export", "copy"]).is_refused().contains("copy/lib/patterns.rules differs"));
+    assert_eq!(sandbox.read("copy/lib/patterns.rules"), "// Mine.\n");
     sandbox.run(["rules", "export", "copy", "--force"]).succeeds();
-    assert!(sandbox.read("copy/patterns.rules").contains("pattern EquiJoin"));
+    assert!(sandbox.read("copy/lib/patterns.rules").contains("pattern EquiJoin"));
 }
 
 #[test]

@@ -10,6 +10,7 @@ mod lsp;
 mod manual;
 mod planning;
 mod random_queries;
+mod rule_files;
 mod search;
 mod spark;
 mod sql;

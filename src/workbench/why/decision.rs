@@ -96,7 +96,7 @@ impl<'c> Inquiry<'_, 'c> {
                 None => "it is the first answer".to_owned(),
             },
             _ if self.cx.facts.is_sealed(&taken.logical) => {
-                "this node must be planned as Spark plans it (rules/safety.rules)".to_owned()
+                "this node must be planned as Spark plans it (rules/lib/safety.rules)".to_owned()
             }
             _ => "the whole plan is the cheapest that is sure enough of its gain".to_owned(),
         }
