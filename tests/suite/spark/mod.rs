@@ -2,6 +2,7 @@
 
 mod commands;
 mod estimates;
+mod examples;
 mod extension;
 mod from_sql;
 mod functions;

@@ -25,7 +25,7 @@ const TOP: usize = 100;
 const COMPANY: usize = 5;
 
 /// A planner under which the rule has its way in a query, if it applies there.
-fn applying(rule: &str, file: &PlanFile) -> Result<Option<Planner>, Problem> {
+pub fn applying(rule: &str, file: &PlanFile) -> Result<Option<Planner>, Problem> {
     if RULES.rule(rule).unwrap().stage != Some(Stage::Tune) {
         let planner = favouring([rule]);
         return Ok(rewrites_used(&planner, file)?.iter().any(|name| name == rule).then_some(planner));
