@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Context;
 use crate::dsl::program::Clause;
 use crate::plan::properties::{Distribution, Partitioning};
-use crate::plan::{Exprs, Plan, Value};
+use crate::plan::{Exprs, Plan, Trait, Value};
 
 /// What an operator needs of one input.
 #[derive(Debug, Clone)]
@@ -52,9 +52,19 @@ impl Context {
     }
 
     /// Whether a node's operator says `is` of this trait, and the condition, if any, holds.
-    pub fn is_a(&self, plan: &Plan, name: &str) -> bool {
-        let stated = self.rules.definition(plan).traits.iter().find(|(known, _)| known == name);
-        stated.is_some_and(|(_, condition)| condition.as_ref().is_none_or(|term| self.clause(plan, *term).is_true()))
+    pub fn is_a(&self, plan: &Plan, wanted: impl TryInto<Trait>) -> bool {
+        let Ok(wanted) = wanted.try_into() else { return false };
+        plan.operator().known.stated(wanted).is_some_and(|position| self.holds(plan, position))
+    }
+
+    /// Like [`Context::is_a`], for a trait that only rules know.
+    pub(super) fn has_trait(&self, plan: &Plan, name: &str) -> bool {
+        let stated = self.rules.definition(plan).traits.iter().position(|(known, _)| known == name);
+        stated.is_some_and(|position| self.holds(plan, position))
+    }
+
+    fn holds(&self, plan: &Plan, stated_trait: usize) -> bool {
+        self.rules.definition(plan).traits[stated_trait].1.is_none_or(|term| self.clause(plan, term).is_true())
     }
 
     /// Whether any of a node's inputs must be distributed or sorted.

@@ -1,8 +1,8 @@
 //! The functions that the search calls, and that a rule set must therefore declare with these types.
 
 use super::Context;
-use super::convert::{Argument, Typed};
 use crate::dsl::Signature;
+use crate::plan::convert::{Argument, Typed};
 use crate::plan::{Exprs, JoinType, Plan, Type, Value};
 
 /// The rules' own record of one side of a join. The search only hands it back to them.

@@ -10,7 +10,6 @@
 
 mod clauses;
 mod context;
-mod convert;
 pub mod functions;
 mod hooks;
 mod measures;

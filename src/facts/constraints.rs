@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use crate::plan::expr::Flags;
-use crate::plan::{AttributeSet, Expr, Exprs, JoinType, PerPlan, Plan};
+use crate::plan::{AttributeSet, Expr, Exprs, JoinType, Op, PerPlan, Plan, View, field, op};
 
 /// Past this many conditions, no more are derived from equalities: their number grows with the square.
 const MOST_CONDITIONS: usize = 300;
@@ -20,8 +20,9 @@ impl Constraints {
         self.conditions.of(plan, || {
             let stated = self.stated(plan);
             // What an input has derived already needs no second look.
-            let derives =
-                plan.expr("condition").is_some() || plan.is("Union") || plan.output().as_ref() != plan.exprs("columns");
+            let derives = plan.get(field::Condition).is_some()
+                || plan.is(Op::Union)
+                || plan.output().as_ref() != plan.get(field::Columns);
             let known = if derives { with_consequences(stated) } else { stated };
             let never_null = plan.output().iter().filter(|column| !column.nullable()).map(Expr::is_not_null);
             let kept =
@@ -32,24 +33,24 @@ impl Constraints {
 
     fn stated(&self, plan: &Plan) -> Vec<Expr> {
         use JoinType::*;
-        let own = plan.expr("condition").map(Expr::conjuncts).unwrap_or_default();
+        let own = || plan.get(field::Condition).map(Expr::conjuncts).unwrap_or_default();
         let from = |inputs: &[Plan]| inputs.iter().flat_map(|input| self.of(input).to_vec()).collect_vec();
-        match (plan.name(), plan.children()) {
-            ("Project", inputs) => through_aliases(from(inputs), plan.exprs("columns")),
-            ("Aggregate", inputs) => through_aliases(from(inputs), plan.exprs("results")),
-            ("Filter", inputs) => {
-                from(inputs).into_iter().chain(own.into_iter().filter(|part| !is_correlated(part))).collect()
+        let inputs = plan.children();
+        match plan.view() {
+            View::Project(project) => through_aliases(from(inputs), project.columns),
+            View::Aggregate(aggregate) => through_aliases(from(inputs), aggregate.results),
+            View::Filter(_) => {
+                from(inputs).into_iter().chain(own().into_iter().filter(|part| !is_correlated(part))).collect()
             }
-            ("Join", inputs) => match plan.symbol("type") {
-                Some(Inner | Cross) => [from(inputs), own].concat(),
-                Some(LeftSemi) => [from(&inputs[..1]), own].concat(),
-                Some(RightOuter) => from(&inputs[1..]),
-                Some(FullOuter) | None => Vec::new(),
-                Some(LeftOuter | LeftAnti | LeftSingle | Existence) => from(&inputs[..1]),
+            View::Join(join) => match join.join_type {
+                Inner | Cross => [from(inputs), own()].concat(),
+                LeftSemi => [from(&inputs[..1]), own()].concat(),
+                RightOuter => from(&inputs[1..]),
+                FullOuter => Vec::new(),
+                LeftOuter | LeftAnti | LeftSingle | Existence => from(&inputs[..1]),
             },
-            ("Union", inputs) => self.shared(plan, inputs),
-            ("Expand", _) => Vec::new(),
-            (_, inputs @ [_]) => from(inputs),
+            View::Union(_) => self.shared(plan, inputs),
+            _ if inputs.len() == 1 && !plan.is(Op::Expand) => from(inputs),
             _ => Vec::new(),
         }
     }
@@ -72,16 +73,16 @@ impl Constraints {
     /// The aliases of constants that a plan puts out. An outer join may make one null, and a union may mix in others.
     pub fn constants(&self, plan: &Plan) -> Exprs {
         self.constants.of(plan, || {
-            let inputs = match (plan.name(), plan.symbol("type"), plan.children()) {
-                ("Project" | "Aggregate", ..) => {
-                    let columns = plan.exprs("columns").iter().chain(plan.exprs("results"));
+            let inputs = match (plan.op(), plan.get(field::JoinType), plan.children()) {
+                (Op::Project | Op::Aggregate, ..) => {
+                    let columns = plan.get(field::Columns).iter().chain(plan.get(field::Results));
                     return columns.filter(|column| column.is_constant()).cloned().collect();
                 }
-                ("Join", Some(JoinType::Inner | JoinType::Cross), inputs) => inputs,
-                ("Join", Some(JoinType::RightOuter), inputs) => &inputs[1..],
-                ("Union" | "UnionLoop" | "Expand" | "Generate", ..) | (_, Some(JoinType::FullOuter), _) | (.., []) => {
-                    &[]
-                }
+                (Op::Join, Some(JoinType::Inner | JoinType::Cross), inputs) => inputs,
+                (Op::Join, Some(JoinType::RightOuter), inputs) => &inputs[1..],
+                (Op::Union | Op::UnionLoop | Op::Expand | Op::Generate, ..)
+                | (_, Some(JoinType::FullOuter), _)
+                | (.., []) => &[],
                 (.., inputs) => &inputs[..1],
             };
             inputs.iter().flat_map(|input| self.constants(input).to_vec()).collect()
@@ -90,9 +91,8 @@ impl Constraints {
 }
 
 fn is_correlated(condition: &Expr) -> bool {
-    let reads_outer =
-        |part: &Expr| part.as_subquery().is_some_and(|subquery| !subquery.plan.exprs("parameters").is_empty());
-    condition.has(Flags::SUBQUERY) && condition.walk().any(reads_outer)
+    let mut roots = condition.walk().filter_map(|part| op::SubqueryRoot::of(&part.as_subquery()?.plan));
+    condition.has(Flags::SUBQUERY) && roots.any(|root| !root.parameters.is_empty())
 }
 
 /// Adds each condition as it reads under each alias, and that an alias equals what it names.

@@ -3,6 +3,8 @@
 use std::sync::Arc;
 
 use super::expr::Flags;
+use super::field::CommonField;
+use super::op::Fields;
 use super::{Expr, ExprId, Operator, Origin, Plan, Relation, Value};
 use crate::source::Problem;
 
@@ -19,10 +21,41 @@ pub trait Builder {
     /// Makes later ids greater than this one.
     fn reserve_id(&self, id: ExprId);
 
+    /// A node of a known operator, with defaults for the fields that its view lacks. It fails if the rules do not
+    /// declare the operator, or give it a further field with no default.
+    fn make<F: Fields>(&self, fields: F) -> Result<Plan, Problem> {
+        let operator = self.declared(F::OP.into())?;
+        let placed = operator.known.viewed.iter().copied().zip(fields.values());
+        Ok(self.assemble(operator, with_defaults(operator, placed)?, Origin::default()))
+    }
+
+    fn declared(&self, name: &str) -> Result<&Arc<Operator>, Problem> {
+        self.operator(name).ok_or_else(|| Problem::new(format!("the rules do not declare the operator {name}")))
+    }
+
+    /// A node of this operator with other values for the fields of its view.
+    fn update<F: Fields>(&self, plan: &Plan, viewed: F) -> Plan {
+        assert_eq!(plan.op(), F::OP);
+        let mut fields: Box<[Value]> = plan.fields().into();
+        plan.operator()
+            .known
+            .viewed
+            .iter()
+            .zip(viewed.values())
+            .for_each(|(position, value)| fields[*position] = value);
+        self.with_fields(plan, fields)
+    }
+
+    /// The node with another value for a field that one of its traits vouches for.
+    fn set<'a, F: CommonField<'a, Value: Into<Value>>>(&self, plan: &Plan, _: F, value: F::Value) -> Plan {
+        let mut fields: Box<[Value]> = plan.fields().into();
+        fields[plan.operator().known.position(F::ID).expect("a trait's fields are checked on loading")] = value.into();
+        self.with_fields(plan, fields)
+    }
+
     /// A node by the names of its operator and fields. It fails if the rules declare them otherwise.
     fn build<'a>(&self, name: &str, given: impl IntoIterator<Item = (&'a str, Value)>) -> Result<Plan, Problem> {
-        let undeclared = || Problem::new(format!("the rules do not declare the operator {name}"));
-        let operator = self.operator(name).ok_or_else(undeclared)?;
+        let operator = self.declared(name)?;
         Ok(self.assemble(operator, arrange(operator, given)?, Origin::default()))
     }
 
@@ -103,12 +136,12 @@ pub(super) fn arrange<'a>(
     operator: &Operator,
     given: impl IntoIterator<Item = (&'a str, Value)>,
 ) -> Result<Box<[Value]>, Problem> {
+    with_defaults(operator, given.into_iter().filter_map(|(name, value)| Some((operator.position(name)?, value))))
+}
+
+fn with_defaults(operator: &Operator, placed: impl Iterator<Item = (usize, Value)>) -> Result<Box<[Value]>, Problem> {
     let mut values: Vec<Option<Value>> = operator.fields.iter().map(|field| field.default.clone()).collect();
-    for (name, value) in given {
-        if let Some(position) = operator.position(name) {
-            values[position] = Some(value);
-        }
-    }
+    placed.for_each(|(position, value)| values[position] = Some(value));
     let checked = operator.fields.iter().zip(values).map(|(field, value)| {
         let wrong = || Problem::new(format!("{} needs a field `{}` of type {}", operator.name, field.name, field.ty));
         value.filter(|value| field.ty.admits(value)).ok_or_else(wrong)

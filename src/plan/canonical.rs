@@ -14,7 +14,7 @@ pub struct Canonical(PerPlan<u64>);
 
 impl Canonical {
     pub fn of(&self, plan: &Plan) -> u64 {
-        if let Some(original) = plan.field("original").as_plan() {
+        if let Some(original) = plan.original() {
             return self.of(original);
         }
         self.0.of(plan, || {

@@ -1,11 +1,11 @@
 //! Readings of operators' fields that estimates and proofs both need.
 
-use super::{Expr, Plan, Value};
+use super::{Expr, Op, Plan, View, field, op};
 
 /// The operands of each `=` and `<=>` that compares a join's left input with its right, and the other conjuncts.
 pub fn split_condition(join: &Plan) -> (Vec<KeyPair>, Vec<Expr>) {
     let (mut keys, mut residual) = (Vec::new(), Vec::new());
-    if let (Some(condition), [left, right]) = (join.expr("condition"), join.children()) {
+    if let (Some(condition), [left, right]) = (join.get(field::Condition), join.children()) {
         for conjunct in condition.conjuncts() {
             let null_safe = conjunct.class() == "EqualNullSafe";
             let is_equality = null_safe || conjunct.class() == "EqualTo";
@@ -29,34 +29,36 @@ pub struct KeyPair {
 
 /// The rows of a leaf that states them itself.
 pub fn listed_rows(leaf: &Plan) -> Option<f64> {
-    let steps = || Some(((leaf.number("end")? - leaf.number("start")?) / leaf.number("step")?).ceil().max(0.0));
-    leaf.number("rows").or_else(steps)
+    leaf.get(field::Rows).or_else(|| Some(op::Range::of(leaf)?.rows()))
 }
 
-/// The least and the greatest value of a `Range`.
-pub fn range_ends(range: &Plan) -> Option<(f64, f64)> {
-    let first = range.number("start")?;
-    let last = first + (listed_rows(range)? - 1.0).max(0.0) * range.number("step")?;
-    Some((first.min(last), first.max(last)))
+impl op::Range<'_> {
+    pub fn rows(&self) -> f64 {
+        ((self.end - self.start) / self.step).ceil().max(0.0)
+    }
+
+    /// The least and the greatest value.
+    pub fn ends(&self) -> (f64, f64) {
+        let last = self.start + (self.rows() - 1.0).max(0.0) * self.step;
+        (self.start.min(last), self.start.max(last))
+    }
+}
+
+impl op::Sample<'_> {
+    pub fn fraction(&self) -> f64 {
+        self.upper_bound - self.lower_bound
+    }
 }
 
 pub fn only_moves_rows(plan: &Plan) -> bool {
-    matches!(plan.name(), "Sort" | "Repartition" | "RepartitionByExpression" | "RebalancePartitions")
-}
-
-pub fn sampled_fraction(sample: &Plan) -> Option<f64> {
-    Some(sample.number("upper_bound")? - sample.number("lower_bound")?)
-}
-
-pub fn samples_with_replacement(sample: &Plan) -> bool {
-    sample.field("with_replacement").is_true()
+    matches!(plan.op(), Op::Sort | Op::Repartition | Op::RepartitionByExpression | Op::RebalancePartitions)
 }
 
 /// The plans whose rows a union or an expansion puts end to end, each with its expression for every output column.
-pub fn branches(plan: &Plan) -> Option<Vec<(&Plan, Value)>> {
-    match (plan.name(), plan.children()) {
-        ("Union", children) => Some(children.iter().map(|child| (child, child.output().clone().into())).collect()),
-        ("Expand", [child]) => Some(plan.field("projections").items().map(|list| (child, list)).collect()),
+pub fn branches(plan: &Plan) -> Option<Vec<(&Plan, &[Expr])>> {
+    match plan.view() {
+        View::Union(union) => Some(union.children.into_iter().map(|child| (child, &child.output()[..])).collect()),
+        View::Expand(expand) => Some(expand.projections.into_iter().map(|list| (expand.child, list)).collect()),
         _ => None,
     }
 }

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::expr::Kind;
-use super::{Expr, ExprId, Plan, Value};
+use super::{Expr, ExprId, Op, Plan, Value};
 
 /// Sixteen hexadecimal digits that stand for a logical plan's operators, tables, columns and functions.
 pub fn fingerprint(query: &Plan) -> String {
@@ -44,7 +44,7 @@ impl Fingerprinter {
             }
         }
         match parts[..] {
-            [input] if plan.is("Filter") => input,
+            [input] if plan.is(Op::Filter) => input,
             _ => combine(plan.name(), parts),
         }
     }

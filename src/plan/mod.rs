@@ -1,10 +1,11 @@
 //! Expressions, types, plan trees and the plan file. Everything else builds on this module.
 //!
 //! Logical and physical plans share one generic tree, [`Plan`]: an [`Operator`] that a rule file declares, and a
-//! [`Value`] for each of its fields.
+//! [`Value`] for each of its fields. Rust reads and builds nodes through the typed [`view`]s.
 
 mod builder;
 mod canonical;
+pub mod convert;
 mod data_type;
 pub mod expr;
 pub mod fields;
@@ -19,6 +20,7 @@ pub mod relation;
 mod synonyms;
 mod type_name;
 mod value;
+pub mod view;
 
 pub use builder::Builder;
 pub use canonical::Canonical;
@@ -30,6 +32,8 @@ pub use operator::{Field, Operator, Phase, Type};
 pub use relation::Relation;
 pub use synonyms::Synonyms;
 pub use value::Value;
+pub use view::op::{self, Op, View};
+pub use view::{Trait, field};
 
 /// A shared, immutable string.
 pub type Name = arcstr::ArcStr;

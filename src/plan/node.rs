@@ -9,7 +9,8 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::expr::{Flags, Role, Subquery};
-use super::{AttributeSet, Expr, Exprs, Handle, Name, Operator, Phase, Relation, Value, digest};
+use super::view::ShuffleOrigin;
+use super::{AttributeSet, Expr, Exprs, Handle, Name, Op, Operator, Phase, Relation, Value, digest, field};
 
 /// An immutable, shared tree of operators. `==` compares structure. Make one with a [`super::Builder`].
 ///
@@ -82,13 +83,9 @@ impl Plan {
         &self.0.operator.name
     }
 
-    pub fn is(&self, name: &str) -> bool {
-        self.name() == name
-    }
-
     /// Whether it is a shuffle that a rule placed, and neither the query nor preparation.
     pub fn is_placed_by_rule(&self) -> bool {
-        self.origin().rule.is_some() && self.field("origin").as_str() == Some("ENSURE_REQUIREMENTS")
+        self.origin().rule.is_some() && self.get(field::Origin) == Some(ShuffleOrigin::EnsureRequirements)
     }
 
     pub fn is_logical(&self) -> bool {
@@ -139,7 +136,7 @@ impl Plan {
 
     /// Whether it is a physical node that only picks rows or columns.
     pub fn is_plumbing(&self) -> bool {
-        self.is("ProjectExec") || self.is("FilterExec")
+        self.is(Op::ProjectExec) || self.is(Op::FilterExec)
     }
 
     pub fn children(&self) -> &[Plan] {
@@ -220,8 +217,9 @@ impl Plan {
 
     /// The plans that this node holds but does not read as inputs. One that it reuses counts where it first appears.
     pub fn inner_plans(&self) -> Vec<&Plan> {
-        let held = self.operator().fields.iter().zip(self.fields()).filter(|(field, _)| field.name != "original");
-        let queries = held.filter_map(|(_, value)| if let Value::Query(query) = value { Some(query) } else { None });
+        let held =
+            self.fields().iter().filter_map(|value| if let Value::Query(query) = value { Some(query) } else { None });
+        let queries = held.filter(|query| self.original() != Some(query));
         queries.chain(self.subqueries().into_iter().map(|subquery| &subquery.plan)).collect()
     }
 

@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 
 use itertools::Itertools;
 
+use super::view::Known;
 use super::{Name, Value};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -12,13 +13,14 @@ pub enum Phase {
     Physical,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Operator {
     /// Its position among the operators of its rule set.
     pub index: usize,
     pub name: Name,
     pub phase: Phase,
     pub fields: Vec<Field>,
+    pub known: Known,
 }
 
 #[derive(Debug, Clone)]

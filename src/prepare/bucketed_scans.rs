@@ -3,7 +3,7 @@
 use super::{Preparation, Purpose, Scope};
 use crate::builtins::Context;
 use crate::plan::properties::Distribution;
-use crate::plan::{Builder, Plan};
+use crate::plan::{Builder, Op, Plan, Trait, field, op};
 
 /// What lies between a node and the nearest operator above it that requires clustering.
 #[derive(Clone, Copy)]
@@ -15,28 +15,28 @@ struct Path {
 
 pub fn disable_unneeded(preparation: &Preparation, scope: Scope, plan: &Plan) -> Plan {
     let cx = preparation.cx;
-    let has_buckets = plan.walk().filter(|node| node.children().is_empty()).any(|leaf| cx.is_a(leaf, "bucketed"));
+    let has_buckets = plan.walk().filter(|node| node.children().is_empty()).any(|leaf| cx.is_a(leaf, Trait::Bucketed));
     // Whatever reads a cache later may want its partitioning.
     if has_buckets && scope.purpose != Purpose::Cache { visit(cx, plan, None) } else { plan.clone() }
 }
 
 fn visit(cx: &Context, plan: &Plan, path: Option<Path>) -> Plan {
-    if cx.is_a(plan, "bucketed") {
+    if cx.is_a(plan, Trait::Bucketed) {
         let is_unneeded = path.is_none_or(|path| path.has_exchange && path.is_plain);
-        return cx.with_field(plan, "ignores_buckets", is_unneeded);
+        return cx.set(plan, field::IgnoresBuckets, is_unneeded);
     }
     let clusters =
         |distribution: &Distribution| matches!(distribution, Distribution::Clustered(_) | Distribution::AllTuples);
     let below = if cx.requirements(plan).iter().any(|needs| clusters(&needs.distribution)) {
         Some(Path { has_exchange: false, is_plain: true })
-    } else if cx.is_a(plan, "exchange") {
+    } else if cx.is_a(plan, Trait::Exchange) {
         path.map(|path| Path { has_exchange: true, ..path })
     } else {
-        let is_plain = ["SortExec", "ProjectExec", "FilterExec"].contains(&plan.name()) || cx.is_a(plan, "aggregate");
+        let is_plain = plan.is_plumbing() || plan.is(Op::SortExec) || cx.is_a(plan, Trait::Aggregate);
         path.map(|path| Path { is_plain: path.is_plain && is_plain, ..path })
     };
     let visited = cx.map_children(plan, |child| visit(cx, child, below));
     // Spark settled how a union runs before this pass.
-    let was_aligned = plan.is("UnionExec") && cx.partitioning(plan) != cx.partitioning(&visited);
-    if was_aligned { cx.with_field(&visited, "was_aligned", true) } else { visited }
+    let was_aligned = plan.is(Op::UnionExec) && cx.partitioning(plan) != cx.partitioning(&visited);
+    if was_aligned { cx.update(&visited, op::UnionExec { was_aligned }) } else { visited }
 }

@@ -5,17 +5,20 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::requirements::{needs_all_keys, shuffle};
+use super::distribution::needs_all_keys;
+use super::over;
 use crate::builtins::{Context, Requirement};
 use crate::plan::properties::{Distribution, Partitioning, same_values};
-use crate::plan::{Builder, Expr, Exprs, Plan, Value};
+use crate::plan::view::KeyLists;
+use crate::plan::{Builder, Expr, Exprs, Op, Plan, Trait, field, op};
 
 /// Puts a shuffled join's key pairs in the order in which one of its inputs is hashed already.
 pub fn align_keys(cx: &Context, join: &Plan) -> Option<Plan> {
-    let (Value::List(keys), [left, right]) = (join.field("keys"), join.children()) else { return None };
-    let [Value::Exprs(left_keys), Value::Exprs(right_keys)] = &keys[..] else { return None };
+    let (KeyLists(left_keys, right_keys), [left, right]) = (join.get(field::JoinKeys), join.children()) else {
+        return None;
+    };
     let paired = left_keys.len() > 1 && left_keys.len() == right_keys.len();
-    if !paired || !cx.is_a(join, "shuffled_join") || !left_keys.iter().chain(&**right_keys).all(Expr::deterministic) {
+    if !paired || !cx.is_a(join, Trait::ShuffledJoin) || !left_keys.iter().chain(right_keys).all(Expr::deterministic) {
         return None;
     }
     let mut sides = [(cx.partitioning(left), left_keys), (cx.partitioning(right), right_keys)];
@@ -24,8 +27,8 @@ pub fn align_keys(cx: &Context, join: &Plan) -> Option<Plan> {
         let hashed = partitioning.members().iter().filter(|layout| matches!(layout, Partitioning::Hash(..)));
         { hashed }.find_map(|layout| permutation(keys, layout.keys()))
     })?;
-    let permuted = |keys: &Exprs| Value::Exprs(order.iter().map(|position| keys[*position].clone()).collect());
-    Some(cx.with_field(join, "keys", Value::list([permuted(left_keys), permuted(right_keys)])))
+    let permuted = |keys: &[Expr]| order.iter().map(|position| keys[*position].clone()).collect_vec();
+    Some(cx.set(join, field::JoinKeys, KeyLists(&permuted(left_keys), &permuted(right_keys))))
 }
 
 /// The positions in `keys` of each of `wanted`, if that uses every key once.
@@ -68,16 +71,16 @@ pub fn co_partition(cx: &Context, children: &mut [Plan], requirements: &[Require
             None => Partitioning::Hash(input.keys.clone(), cx.settings.shuffle_partitions()),
         };
         let child = &mut children[input.position];
-        *child = match input.is_shuffle {
-            true => cx.with_field(child, "partitioning", partitioning),
-            false => shuffle(cx, child, partitioning),
+        *child = match op::Exchange::of(child).filter(|_| input.is_shuffle) {
+            Some(exchange) => cx.update(child, op::Exchange { partitioning: &partitioning, ..exchange }),
+            None => over(cx, op::Exchange { partitioning: &partitioning, child }),
         };
     }
 }
 
 fn is_one_small_partition(cx: &Context, plan: &Plan) -> bool {
     let is_small = |logical| cx.facts.spark.size(logical) <= cx.settings.number("spark.sql.maxSinglePartitionBytes");
-    cx.is_a(plan, "one_task")
+    cx.is_a(plan, Trait::OneTask)
         || cx.partitioning(plan) == Partitioning::Single && plan.origin().link.as_ref().is_none_or(is_small)
 }
 
@@ -101,7 +104,7 @@ impl<'a> Input<'a> {
         let mut layouts: SmallVec<_> = cx.partitioning(plan).members().into();
         layouts.retain(|layout: &mut Partitioning| layout.satisfies(&needs.distribution, needs_all_keys(cx)));
         let meanings = keys.iter().map(Expr::meaning).collect();
-        Some(Self { position, keys, meanings, layouts, is_shuffle: plan.is("Exchange") && !plan.is_placed_by_rule() })
+        Some(Self { position, keys, meanings, layouts, is_shuffle: plan.is(Op::Exchange) && !plan.is_placed_by_rule() })
     }
 
     /// Where a hashed expression is among the keys.

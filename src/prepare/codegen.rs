@@ -3,7 +3,7 @@
 use super::{Preparation, Scope, over};
 use crate::builtins::Context;
 use crate::plan::expr::Flags;
-use crate::plan::{Builder, DataType, Expr, Plan};
+use crate::plan::{Builder, DataType, Expr, Plan, Trait, op};
 
 /// The size that Spark gives the type of a JVM object.
 const OBJECT_SIZE: u32 = 4096;
@@ -22,7 +22,7 @@ struct Stages<'a> {
 impl Stages<'_> {
     fn generates_code(&self, plan: &Plan) -> bool {
         let is_narrow = |node: &Plan| Expr::field_count(node.output()) <= self.most_fields;
-        self.cx.is_a(plan, "codegen")
+        self.cx.is_a(plan, Trait::Codegen)
             && !plan.own_flags().contains(Flags::INTERPRETED)
             && is_narrow(plan)
             && plan.children().iter().all(is_narrow)
@@ -33,23 +33,23 @@ impl Stages<'_> {
         let cx = self.cx;
         let is_object = |column: &Expr| matches!(column.data_type(), DataType::Other { size: OBJECT_SIZE, .. });
         let puts_out_objects = matches!(&plan.output()[..], [column] if is_object(column));
-        if cx.is_a(plan, "prepared") {
+        if cx.is_a(plan, Trait::Prepared) {
             plan.clone()
-        } else if puts_out_objects || cx.is_a(plan, "local_rows") || !self.generates_code(plan) {
+        } else if puts_out_objects || cx.is_a(plan, Trait::LocalRows) || !self.generates_code(plan) {
             cx.map_children(plan, |child| self.outside(child))
         } else {
             let stage = self.inside(plan);
             self.count += 1;
-            over(cx, "WholeStageCodegen", &stage, [("id", f64::from(self.count).into())])
+            over(cx, op::WholeStageCodegen { id: self.count.into(), child: &stage })
         }
     }
 
     /// A node that is in a stage.
     fn inside(&mut self, plan: &Plan) -> Plan {
-        let (cx, ends_stage) = (self.cx, self.cx.is_a(plan, "shuffled_join"));
+        let (cx, ends_stage) = (self.cx, self.cx.is_a(plan, Trait::ShuffledJoin));
         cx.map_children(plan, |child| match !ends_stage && self.generates_code(child) {
             true => self.inside(child),
-            false => over(cx, "InputAdapter", &self.outside(child), []),
+            false => over(cx, op::InputAdapter { child: &self.outside(child) }),
         })
     }
 }

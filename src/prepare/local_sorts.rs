@@ -1,16 +1,15 @@
 //! `PushDownLocalSort`: when one sort only adds keys to another below it, the lower one does the work of both.
 
-use super::{Preparation, Scope, is_local_sort};
+use super::{Preparation, Scope, as_local_sort};
 use crate::builtins::Context;
 use crate::plan::expr::Flags;
 use crate::plan::properties::is_sorted_by;
-use crate::plan::{Builder, Expr, Plan};
+use crate::plan::{Builder, Expr, Plan, Trait, field, op};
 
 pub fn push_down(preparation: &Preparation, _: Scope, plan: &Plan) -> Plan {
     let cx = preparation.cx;
     cx.transform_down(plan, &mut |node| {
-        let input = node.child().filter(|_| is_local_sort(node));
-        input.and_then(|input| widen(cx, input, node.exprs("order"))).unwrap_or_else(|| node.clone())
+        as_local_sort(node).and_then(|sort| widen(cx, sort.child, sort.order)).unwrap_or_else(|| node.clone())
     })
 }
 
@@ -18,16 +17,15 @@ pub fn push_down(preparation: &Preparation, _: Scope, plan: &Plan) -> Plan {
 fn widen(cx: &Context, plan: &Plan, order: &[Expr]) -> Option<Plan> {
     let child = plan.child()?;
     let is_readable = |order: &[Expr]| order.iter().all(|key| key.reads_only(child.columns()));
-    if is_local_sort(plan) {
-        let own = plan.exprs("order");
-        let extends = is_sorted_by(order, own) && !is_sorted_by(own, order) && is_readable(order);
-        return extends.then(|| cx.with_field(plan, "order", order));
+    if let Some(sort) = as_local_sort(plan) {
+        let extends = is_sorted_by(order, sort.order) && !is_sorted_by(sort.order, order) && is_readable(order);
+        return extends.then(|| cx.update(plan, op::SortExec { order, ..sort }));
     }
-    if !cx.is_a(plan, "sorts_pass_through") || plan.own_flags().contains(Flags::NONDETERMINISTIC) {
+    if !cx.is_a(plan, Trait::SortsPassThrough) || plan.own_flags().contains(Flags::NONDETERMINISTIC) {
         return None;
     }
     let renames: Vec<Expr> =
-        plan.exprs("columns").iter().filter(|column| column.operand().is_attribute()).cloned().collect();
+        plan.get(field::Columns).iter().filter(|column| column.operand().is_attribute()).cloned().collect();
     let order: Vec<Expr> = order.iter().map(|key| key.inline(&renames)).collect();
     let suits = is_sorted_by(&order, &cx.requirements(plan).first()?.ordering) && is_readable(&order);
     Some(cx.with_children(plan, &[suits.then(|| widen(cx, child, &order))??]))

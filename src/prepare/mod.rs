@@ -9,6 +9,7 @@ mod cached_plans;
 mod co_partition;
 mod codegen;
 mod combine_aggregates;
+mod distribution;
 mod dynamic_pruning;
 mod group_limits;
 mod limit_order;
@@ -28,7 +29,7 @@ use foldhash::HashMap;
 pub use requirements::enforce;
 
 use crate::builtins::Context;
-use crate::plan::{Builder, Plan, Value};
+use crate::plan::{Builder, Expr, Plan, Trait, op};
 use crate::source::Problem;
 
 /// Gives the unprepared physical plan of a logical subquery.
@@ -162,7 +163,7 @@ impl<'a> Preparation<'a> {
 
     fn query(&self, purpose: Purpose, adaptive: bool, physical: &Plan) -> Plan {
         let (cx, adaptive) = (self.cx, adaptive && !self.as_run);
-        if adaptive && cx.is_a(physical, "outside_aqe") && !physical.children().is_empty() {
+        if adaptive && cx.is_a(physical, Trait::OutsideAqe) && !physical.children().is_empty() {
             let inputs = cx.map_children(physical, |input| match adaptive::applies(cx, input) {
                 true => self.query(purpose, true, input),
                 false => input.clone(),
@@ -171,7 +172,7 @@ impl<'a> Preparation<'a> {
         }
         let adaptive = adaptive && (purpose == Purpose::Subquery || adaptive::applies(cx, physical));
         let prepared = self.passes(Scope { purpose, adaptive }, physical);
-        if adaptive { over(cx, "AdaptiveSparkPlan", &prepared, []) } else { prepared }
+        if adaptive { over(cx, op::AdaptiveSparkPlan { child: &prepared }) } else { prepared }
     }
 
     fn passes(&self, scope: Scope, physical: &Plan) -> Plan {
@@ -196,22 +197,25 @@ impl<'a> Preparation<'a> {
     }
 
     /// A number that no other exchange or subquery has.
-    fn next_id(&self) -> Value {
+    fn next_id(&self) -> f64 {
         self.last_id.set(self.last_id.get() + 1);
-        f64::from(self.last_id.get()).into()
+        self.last_id.get().into()
     }
 }
 
-/// A new node above `child`.
-fn over<'a>(cx: &Context, name: &str, child: &Plan, fields: impl IntoIterator<Item = (&'a str, Value)>) -> Plan {
-    cx.build_or_fail(name, fields.into_iter().chain([("child", child.clone().into())])).unwrap_or_else(|| child.clone())
+/// A new node above the plan that it holds. If the rules lack its operator, [`Context::check`] says so.
+fn over(cx: &Context, node: impl op::Fields) -> Plan {
+    cx.make(node.clone()).unwrap_or_else(|problem| {
+        cx.fail(|| problem);
+        node.values().find_map(|value| value.as_plan().cloned()).expect("it holds a plan")
+    })
 }
 
 /// A sort within each partition.
-fn local_sort(cx: &Context, child: &Plan, order: impl Into<Value>) -> Plan {
-    over(cx, "SortExec", child, [("order", order.into()), ("global", false.into())])
+fn local_sort(cx: &Context, child: &Plan, order: &[Expr]) -> Plan {
+    over(cx, op::SortExec { order, global: false, child })
 }
 
-fn is_local_sort(plan: &Plan) -> bool {
-    plan.is("SortExec") && !plan.field("global").is_true()
+fn as_local_sort(plan: &Plan) -> Option<op::SortExec<'_>> {
+    op::SortExec::of(plan).filter(|sort| !sort.global)
 }

@@ -2,10 +2,11 @@
 
 use smallvec::SmallVec;
 
-use super::{Preparation, Purpose, Scope, adaptive, co_partition, local_sort, over};
+use super::distribution::distribute;
+use super::{Preparation, Purpose, Scope, adaptive, co_partition, local_sort};
 use crate::builtins::Context;
-use crate::plan::properties::{Distribution, Partitioning, is_sorted_by};
-use crate::plan::{Builder, Plan, Value};
+use crate::plan::properties::is_sorted_by;
+use crate::plan::{Builder, Plan};
 
 pub fn ensure(preparation: &Preparation, scope: Scope, plan: &Plan) -> Plan {
     let cx = preparation.cx;
@@ -38,35 +39,8 @@ fn satisfy(cx: &Context, node: Plan) -> Plan {
     co_partition::co_partition(cx, &mut children, &requirements);
     for (child, needs) in children.iter_mut().zip(&requirements) {
         if !needs.ordering.is_empty() && !is_sorted_by(&cx.ordering(child), &needs.ordering) {
-            *child = local_sort(cx, child, needs.ordering.clone());
+            *child = local_sort(cx, child, &needs.ordering);
         }
     }
     cx.with_children(&node, &children)
-}
-
-pub fn satisfies(cx: &Context, plan: &Plan, required: &Distribution) -> bool {
-    match required {
-        Distribution::Unspecified => true,
-        Distribution::Broadcast(_) => matches!(plan.field("mode"), Value::Distribution(mode) if mode == required),
-        _ => cx.partitioning(plan).satisfies(required, needs_all_keys(cx)),
-    }
-}
-
-pub fn needs_all_keys(cx: &Context) -> bool {
-    cx.settings.flag("spark.sql.requireAllClusterKeysForDistribution")
-}
-
-fn distribute(cx: &Context, child: &Plan, required: &Distribution) -> Plan {
-    let partitioning = match required {
-        _ if satisfies(cx, child, required) => return child.clone(),
-        Distribution::Broadcast(_) => return over(cx, "BroadcastExchange", child, [("mode", required.clone().into())]),
-        Distribution::Clustered(keys) => Partitioning::Hash(keys.clone(), cx.settings.shuffle_partitions()),
-        Distribution::Ordered(order) => Partitioning::Range(order.clone(), cx.settings.shuffle_partitions()),
-        Distribution::AllTuples | Distribution::Unspecified => Partitioning::Single,
-    };
-    shuffle(cx, child, partitioning)
-}
-
-pub fn shuffle(cx: &Context, child: &Plan, partitioning: Partitioning) -> Plan {
-    over(cx, "Exchange", child, [("partitioning", partitioning.into())])
 }

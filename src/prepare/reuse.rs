@@ -3,9 +3,10 @@
 use foldhash::HashMap;
 
 use super::subqueries::{replace_in_node, with_plan};
-use super::{Preparation, Purpose, Scope};
+use super::{Preparation, Purpose, Scope, over};
 use crate::builtins::Context;
-use crate::plan::{Builder, Plan, Value};
+use crate::plan::convert::Query;
+use crate::plan::{Builder, Plan, Trait, op};
 
 pub fn reuse(preparation: &Preparation, scope: Scope, plan: &Plan) -> Plan {
     match scope.purpose {
@@ -23,36 +24,35 @@ struct Reuse<'a> {
 impl Reuse<'_> {
     fn visit(&mut self, plan: &Plan) -> Plan {
         let cx = self.cx;
-        if cx.is_a(plan, "prepared") {
+        if cx.is_a(plan, Trait::Prepared) {
             return plan.clone();
         }
         let node = cx.map_children(plan, |child| self.visit(child));
-        if cx.is_a(&node, "exchange") {
-            return self.once(node, "ReusedExchange", "spark.sql.exchange.reuse");
+        if cx.is_a(&node, Trait::Exchange) {
+            let Some(original) = self.earlier(&node, "spark.sql.exchange.reuse") else { return node };
+            return over(cx, op::ReusedExchange { output: node.output(), original });
         }
         replace_in_node(cx, node, &mut |expr, subquery| {
             let plan = self.visit(&subquery.plan);
-            Some(with_plan(cx, expr, subquery, self.once(plan, "ReusedSubquery", "spark.sql.execution.reuseSubquery")))
+            let original = self.earlier(&plan, "spark.sql.execution.reuseSubquery");
+            let reused = original.map(|original| over(cx, op::ReusedSubquery { output: plan.output(), original }));
+            Some(with_plan(cx, expr, subquery, reused.unwrap_or(plan)))
         })
     }
 
-    /// The plan itself the first time, and after that a node that points to the first.
-    fn once(&mut self, plan: Plan, pointer: &str, setting: &str) -> Plan {
+    /// The first plan that had the same result, if `setting` allows its reuse.
+    fn earlier(&mut self, plan: &Plan, setting: &str) -> Option<Query> {
         let cx = self.cx;
         if !cx.settings.flag(setting) {
-            return plan;
+            return None;
         }
-        let alike = self.seen.entry(outline(&plan)).or_default();
-        let Some(original) = alike.iter().find(|earlier| cx.same_result(earlier, &plan)) else {
+        let alike = self.seen.entry(outline(plan)).or_default();
+        let Some(original) = alike.iter().find(|earlier| cx.same_result(earlier, plan)) else {
             alike.push(plan.clone());
-            return plan;
+            return None;
         };
         // A join's key holds the very same subquery as the sort and the shuffle that were made for it.
-        if *original == plan {
-            return plan;
-        }
-        let fields = [("output", plan.output().clone().into()), ("original", Value::Query(original.clone()))];
-        cx.build_or_fail(pointer, fields).unwrap_or(plan)
+        (original != plan).then(|| Query(original.clone()))
     }
 }
 

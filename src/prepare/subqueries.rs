@@ -7,15 +7,15 @@ use foldhash::HashMap;
 use super::{Preparation, Purpose, Scope, over};
 use crate::builtins::Context;
 use crate::plan::expr::{Flags, Kind, Role, Subquery};
-use crate::plan::{Builder, Expr, Plan};
+use crate::plan::{Builder, Expr, Plan, field, op};
 
 pub fn plan(preparation: &Preparation, scope: Scope, plan: &Plan) -> Plan {
     let (cx, mut subqueries) = (preparation.cx, Subqueries::new(preparation, scope));
     replace_in_tree(cx, plan, &mut |expr, subquery| {
         let prepared = subqueries.prepared(subquery)?;
         let kind = if subquery.role == Role::Scalar && !scope.adaptive { "scalar-subquery" } else { "subquery" };
-        let fields = [("label", format!("{kind}#{}", subquery.id).into()), ("id", preparation.next_id())];
-        Some(with_plan(cx, expr, subquery, over(cx, "Subquery", &prepared, fields)))
+        let (label, id) = (&format!("{kind}#{}", subquery.id), preparation.next_id());
+        Some(with_plan(cx, expr, subquery, over(cx, op::Subquery { label, id, child: &prepared })))
     })
 }
 
@@ -46,7 +46,7 @@ impl<'a> Subqueries<'a> {
 
 /// The subquery's expression with another plan, printing as Spark's does.
 pub fn with_plan(cx: &Context, expr: &Expr, subquery: &Subquery, plan: Plan) -> Expr {
-    let label = plan.field("original").as_plan().unwrap_or(&plan).field("label");
+    let label = plan.original().unwrap_or(&plan).get(field::Label);
     let prints = match expr.args().len() {
         0 => cx.describe(&plan).replace('{', "{{"),
         1 => format!("{{0}} IN {label}"),

@@ -25,8 +25,8 @@ mod totals;
 use std::sync::LazyLock;
 
 use super::context::Scope;
-pub(super) use super::convert::{Argument, List, Query, T, Typed, U};
 use crate::dsl::{Builtin, Host, Pure, Signature};
+pub(super) use crate::plan::convert::{Argument, List, Query, T, Typed, U};
 use crate::plan::{Plan, Value};
 
 /// How a function is run.

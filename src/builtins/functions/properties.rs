@@ -163,7 +163,7 @@ functions!(
 
     /// Whether a node's operator has a trait.
     fn has_trait(cx: &Context, plan: &Plan, name: &str) -> bool {
-        cx.is_a(plan, name)
+        cx.has_trait(plan, name)
     }
 
     /// Whether a plan computes anything that depends on the number of its partition, as `rand` does.

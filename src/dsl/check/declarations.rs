@@ -88,7 +88,8 @@ impl<'a> Declarations<'a> {
             Item::Record { name, fields } => drop(self.records.insert(name.text(), self.fields(fields, problems))),
             Item::Operator { name, phase, fields, clauses } => {
                 let (index, fields) = (self.operators.len(), self.fields(fields, problems));
-                let signature = Arc::new(plan::Operator { index, name: name.text().into(), phase: *phase, fields });
+                let (phase, known) = (*phase, Default::default());
+                let signature = Arc::new(plan::Operator { index, name: name.text().into(), phase, fields, known });
                 self.operators.insert(name.text(), Operator { name, signature, clauses });
             }
             Item::Function { name, parameters, returns, body, .. } => {

@@ -1,5 +1,7 @@
 //! Checks an operator's clauses.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::declarations::Operator;
@@ -7,6 +9,7 @@ use super::names::unknown;
 use super::{Checker, types};
 use crate::dsl::program::{self, ClauseTerm, OperatorDefinition};
 use crate::dsl::syntax::{self, Clause, TermKind, Word};
+use crate::plan::view::Known;
 use crate::plan::{Type, Value};
 use crate::source::Problem;
 
@@ -35,6 +38,11 @@ impl Checker<'_> {
             class: None,
         };
         self.clauses(&mut definition, operator.clauses);
+        let traits = definition.traits.iter().map(|(name, condition)| (name.as_str(), condition.is_some()));
+        match Known::of(&definition.operator, traits) {
+            Ok(known) => Arc::make_mut(&mut definition.operator).known = known,
+            Err(mismatch) => self.report(Problem::at(operator.name, mismatch)),
+        }
         definition
     }
 

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::facts::{doubt, hull, intersection};
 use super::{Estimate, Estimator, Values};
 use crate::plan::expr::{Comparison, Flags, Role};
-use crate::plan::{Expr, ExprId};
+use crate::plan::{Expr, ExprId, field};
 
 /// The fractions that pass where no statistic helps.
 mod guess {
@@ -58,7 +58,7 @@ impl Estimator<'_> {
             }
             (_, Some([filter, hash])) => {
                 let aggregate = &filter.as_subquery()?.plan;
-                let key = aggregate.exprs("results").first()?.walk().find(|part| part.class() == hash.class())?;
+                let key = aggregate.get(field::Results).first()?.walk().find(|part| part.class() == hash.class())?;
                 (hash.args(), aggregate.child()?, key.args().to_vec())
             }
             _ => return None,

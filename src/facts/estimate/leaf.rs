@@ -3,9 +3,9 @@
 use super::facts::{Combination, doubt};
 use super::{Estimate, Estimator, Values};
 use crate::facts::conditions::condition_digest;
-use crate::plan::fields::{listed_rows, range_ends};
+use crate::plan::fields::listed_rows;
 use crate::plan::relation::{Column, Slice};
-use crate::plan::{AttributeSet, Expr, Plan};
+use crate::plan::{AttributeSet, Expr, Plan, field, op};
 
 /// How much smaller than its rows a file may be. It is generous, so that a table of unknown rows never looks small.
 const COMPRESSION: f64 = 4.0;
@@ -23,7 +23,7 @@ impl Estimator<'_> {
             (_, Some(rows)) => (rows, doubt::KEY_JOIN),
             _ => {
                 let size =
-                    relation.map(|relation| relation.size).or(leaf.number("size")).unwrap_or(self.0.default_size);
+                    relation.map(|relation| relation.size).or(leaf.get(field::Size)).unwrap_or(self.0.default_size);
                 let width: u32 = leaf.output().iter().map(|column| column.data_type().default_size()).sum();
                 (size * COMPRESSION / f64::from(width.max(1)), doubt::GUESSED)
             }
@@ -34,8 +34,8 @@ impl Estimator<'_> {
             let mut values = column_values(attribute, described(position), rows);
             let gathered = described(position).and_then(|column| column.gathered).unwrap_or_default();
             values.ascent = leaf.output()[0].id().filter(|_| gathered.ascending);
-            if leaf.is("Range") {
-                values = Values { range: range_ends(leaf), guessed: false, ..values };
+            if let Some(numbers) = op::Range::of(leaf) {
+                values = Values { range: Some(numbers.ends()), guessed: false, ..values };
             }
             if exact.is_some() && proof.is_unique_on(&AttributeSet::of([attribute])) {
                 values = Values { distinct: rows.max(1.0), domain: rows.max(1.0), ..values };

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use super::facts::{Combination, doubt};
 use super::value::either;
 use super::{Estimate, Estimator, Values};
-use crate::plan::fields::{branches, only_moves_rows, sampled_fraction, samples_with_replacement, split_condition};
-use crate::plan::{AttributeSet, Expr, JoinType, Plan, Value};
+use crate::plan::fields::{branches, only_moves_rows, split_condition};
+use crate::plan::{AttributeSet, Expr, JoinType, Plan, Trait, View, field, op};
 
 /// The rows that a generator is taken to make of one, when its input does not show how many.
 const GENERATED_ROWS: f64 = 10.0;
@@ -18,38 +18,34 @@ impl Estimator<'_> {
         let settled = |estimate: Estimate| Arc::new(estimate.settled().within(&self.0.proof(plan)));
         let Some(child) = plan.children().first() else { return settled(self.leaf(plan)) };
         let input = self.estimate(child);
-        let number = |field: &str| plan.number(field).unwrap_or_default();
         let first = |rows: f64| Estimate::clone(&input).thinned(&input, rows.min(input.rows));
-        let estimate = match (plan.name(), plan.children()) {
-            ("Project", _) => self.project(&input, plan.exprs("columns")),
-            ("Filter", _) => self.filter_plan(child, &plan.expr("condition").map(Expr::conjuncts).unwrap_or_default()),
-            ("Join", [_, right]) => self.join_node(plan, &input, &self.estimate(right)),
-            ("Aggregate", _) => self.aggregate(plan, child),
-            ("Combine", _) => {
+        let estimate = match plan.view() {
+            View::Project(project) => self.project(&input, project.columns),
+            View::Filter(filter) => self.filter_plan(child, &filter.condition.conjuncts()),
+            View::Join(join) => self.join_node(plan, &join, &input),
+            View::Aggregate(_) => self.aggregate(plan, child),
+            View::Window(window) => self.window(plan, &window),
+            View::WindowGroupLimit(top) => first(top.limit * self.groups(child, top.partition)),
+            View::GlobalLimit(op::GlobalLimit { limit, .. }) | View::Tail(op::Tail { limit }) => first(limit),
+            View::Offset(skip) => first((input.rows - skip.offset).max(0.0)),
+            View::Sample(sample) if !sample.with_replacement => first(input.rows * sample.fraction()),
+            View::Union(_) | View::Expand(_) => self.concatenate(plan),
+            View::ReturnAnswer(_) | View::LocalLimit(_) => return input,
+            _ if only_moves_rows(plan) || plan.declares(Trait::SameRows) => return input,
+            _ if plan.declares(Trait::PartialAggregate) => {
                 let whole = self.aggregate(plan, child);
-                let rows = input.rows.min(whole.rows * number("copies"));
-                Estimate { rows, ..whole }
+                Estimate { rows: input.rows.min(whole.rows * plan.get(field::Copies)), ..whole }
             }
-            ("Window", _) => self.window(plan, child),
-            ("WindowGroupLimit", _) => first(number("limit") * self.groups(child, plan.exprs("partition"))),
-            ("GlobalLimit" | "Tail", _) => first(number("limit")),
-            ("Offset", _) => first((input.rows - number("offset")).max(0.0)),
-            ("Sample", _) if !samples_with_replacement(plan) => {
-                first(input.rows * sampled_fraction(plan).unwrap_or(1.0))
-            }
-            ("Union" | "Expand", _) => self.concatenate(plan),
-            ("ReturnAnswer" | "LocalLimit" | "Shared", _) => return input,
-            _ if only_moves_rows(plan) => return input,
             _ => self.unknown(plan),
         };
         settled(estimate)
     }
 
-    fn join_node(&self, plan: &Plan, left: &Estimate, right: &Estimate) -> Estimate {
-        let (keys, residual) = split_condition(plan);
-        let join = |join_type| self.join(left, right, join_type, &keys, &residual);
-        let mut joined = with_output(join(plan.symbol("type").unwrap_or(JoinType::Cross)), plan);
-        if let Some((_, exists)) = joined.columns.last_mut().filter(|_| plan.expr("exists").is_some()) {
+    fn join_node(&self, plan: &Plan, node: &op::Join, left: &Estimate) -> Estimate {
+        let (right, (keys, residual)) = (self.estimate(node.right), split_condition(plan));
+        let join = |join_type| self.join(left, &right, join_type, &keys, &residual);
+        let mut joined = with_output(join(node.join_type), plan);
+        if let Some((_, exists)) = joined.columns.last_mut().filter(|_| node.exists.is_some()) {
             exists.true_share = Some(join(JoinType::LeftSemi).rows / left.rows.max(1.0));
         }
         joined
@@ -73,7 +69,7 @@ impl Estimator<'_> {
     }
 
     fn aggregate(&self, plan: &Plan, child: &Plan) -> Estimate {
-        let (input, keys, results) = (self.estimate(child), plan.exprs("keys"), plan.exprs("results"));
+        let (input, keys, results) = (self.estimate(child), plan.get(field::Keys), plan.get(field::Results));
         let key_values = self.all_values(&input, keys);
         let rows = self.groups(child, keys);
         let mut grouped = self.project(&in_groups(&input, rows), results);
@@ -91,9 +87,9 @@ impl Estimator<'_> {
         Estimate { rows, doubt, ..grouped }
     }
 
-    fn window(&self, plan: &Plan, child: &Plan) -> Estimate {
-        let input = self.estimate(child);
-        let mut estimate = with_output(in_groups(&input, self.groups(child, plan.exprs("partition"))), plan);
+    fn window(&self, plan: &Plan, window: &op::Window) -> Estimate {
+        let (child, input) = (window.child, self.estimate(window.child));
+        let mut estimate = with_output(in_groups(&input, self.groups(child, window.partition)), plan);
         let longest = estimate.group_size.ceil();
         let computed = |(position, function): (usize, &Expr)| {
             let (call, unknown) = (function.operand().args().first()?, estimate.columns.get(position)?.1);
@@ -109,9 +105,7 @@ impl Estimator<'_> {
             };
             Some((position, values))
         };
-        for (position, values) in
-            (child.output().len()..).zip(plan.exprs("functions")).filter_map(computed).collect_vec()
-        {
+        for (position, values) in (child.output().len()..).zip(window.functions).filter_map(computed).collect_vec() {
             estimate.columns[position].1 = values;
         }
         estimate
@@ -119,10 +113,10 @@ impl Estimator<'_> {
 
     /// The groups of a union or an expansion, if no two branches share one.
     pub(super) fn groups_by_branch(&self, plan: &Plan, keys: &[Expr]) -> Option<f64> {
-        let groups = |(child, columns): (&Plan, Value)| {
+        let groups = |(child, columns): (&Plan, &[Expr])| {
             let own = |part: &Expr| {
                 let position = plan.output().iter().position(|column| part.is_attribute() && column.id() == part.id());
-                columns.as_exprs().get(position?).cloned()
+                columns.get(position?).cloned()
             };
             self.groups(child, &keys.iter().map(|key| key.replace(&mut { own })).collect_vec())
         };
@@ -134,7 +128,7 @@ impl Estimator<'_> {
         let mut columns: Vec<Values> = Vec::new();
         let branches = branches(plan).unwrap_or_default().into_iter().map(|(child, list)| {
             let input = self.estimate(child);
-            (self.all_values(&input, list.as_exprs()), input)
+            (self.all_values(&input, list), input)
         });
         let branches = branches.collect_vec();
         for (list, input) in &branches {
@@ -182,7 +176,7 @@ impl Estimator<'_> {
                 .filter(|array| array.class() == "CreateArray")
                 .map(|array| array.args().len() as f64)
         };
-        let copies = plan.expr("generator").map_or(1.0, |generator| listed(generator).unwrap_or(GENERATED_ROWS));
+        let copies = plan.get(field::Generator).map_or(1.0, |generator| listed(generator).unwrap_or(GENERATED_ROWS));
         let estimate = Estimate {
             rows: copies * inputs.iter().map(|input| input.rows).sum::<f64>(),
             doubt: doubt::GUESSED + inputs.iter().map(|input| input.doubt).sum::<f64>(),

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{Limits, Proof, Prover, UNBOUNDED, table};
-use crate::plan::fields::{KeyPair, branches, only_moves_rows, samples_with_replacement, split_condition};
-use crate::plan::{AttributeSet, DataType, Expr, JoinType, Plan};
+use crate::plan::fields::{KeyPair, branches, only_moves_rows, split_condition};
+use crate::plan::{AttributeSet, DataType, Expr, JoinType, Plan, Trait, View, field, op};
 
 /// The keys that are kept for a join. They would multiply along a chain of joins.
 const MOST_KEYS: usize = 8;
@@ -15,29 +15,28 @@ impl Prover<'_> {
     pub(in crate::facts) fn operator(&self, plan: &Plan) -> Arc<Proof> {
         let Some(child) = plan.children().first() else { return Arc::new(table::leaf(plan)) };
         let input = self.0(child);
-        Arc::new(match (plan.name(), plan.children()) {
-            ("Project", _) => input.project(plan.exprs("columns")),
-            ("Filter", _) => {
-                let conjuncts = plan.expr("condition").map(Expr::conjuncts).unwrap_or_default();
+        Arc::new(match plan.view() {
+            View::Project(project) => input.project(project.columns),
+            View::Filter(filter) => {
+                let conjuncts = filter.condition.conjuncts();
                 let mut passing = input.filter(&conjuncts);
                 table::select(&mut passing, child, &conjuncts);
                 passing
             }
-            ("Join", [_, right]) => match plan.symbol("type") {
-                Some(join_type) => input.join(&self.0(right), join_type, &split_condition(plan).0),
-                None => Proof::of_rows(UNBOUNDED),
-            },
-            ("Aggregate", _) => input.aggregate(plan.exprs("keys"), plan.exprs("results")),
-            ("Combine", _) => Proof { keys: Vec::new(), ..input.project(plan.exprs("results")) },
-            ("GlobalLimit" | "Tail", _) => {
-                let limit = plan.number("limit").map_or(UNBOUNDED, |limit| limit as u64);
-                Proof { rows: input.rows.min(limit), ..Proof::clone(&input) }
+            View::Join(join) => input.join(&self.0(join.right), join.join_type, &split_condition(plan).0),
+            View::Aggregate(aggregate) => input.aggregate(aggregate.keys, aggregate.results),
+            View::GlobalLimit(op::GlobalLimit { limit, .. }) | View::Tail(op::Tail { limit }) => {
+                Proof { rows: input.rows.min(limit as u64), ..Proof::clone(&input) }
             }
-            ("Union" | "Expand", _) => self.concatenate(plan),
-            ("Generate", _) => input.repeated(plan.expr("generator").and_then(|call| input.generated(call))),
-            ("ReturnAnswer" | "LocalLimit" | "Offset" | "Window" | "WindowGroupLimit" | "Shared", _) => return input,
-            ("Sample", _) if !samples_with_replacement(plan) => return input,
-            _ if only_moves_rows(plan) => return input,
+            View::Union(_) | View::Expand(_) => self.concatenate(plan),
+            View::Generate(generate) => input.repeated(input.generated(generate.generator)),
+            View::ReturnAnswer(_) | View::LocalLimit(_) | View::Offset(_) => return input,
+            View::Window(_) | View::WindowGroupLimit(_) => return input,
+            View::Sample(sample) if !sample.with_replacement => return input,
+            _ if only_moves_rows(plan) || plan.declares(Trait::SameRows) => return input,
+            _ if plan.declares(Trait::PartialAggregate) => {
+                Proof { keys: Vec::new(), ..input.project(plan.get(field::Results)) }
+            }
             _ => Proof::of_rows(UNBOUNDED),
         })
     }
@@ -47,7 +46,7 @@ impl Prover<'_> {
         for (child, list) in branches(plan).unwrap_or_default() {
             let input = self.0(child);
             rows = rows.saturating_add(input.rows);
-            for (position, own) in list.as_exprs().iter().map(|column| input.limits(column)).enumerate() {
+            for (position, own) in list.iter().map(|column| input.limits(column)).enumerate() {
                 match columns.get_mut(position) {
                     Some(all) => {
                         all.bounds = all.bounds.zip(own.bounds).and_then(|(all, own)| all.hull(own));

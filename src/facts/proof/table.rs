@@ -4,13 +4,13 @@ use super::bytes::Length;
 use super::{Bounds, Limits, Proof, UNBOUNDED};
 use crate::facts::conditions::{condition_digest, is_exact};
 use crate::plan::proven::{EXACT_IN_A_FLOAT, Proven, ProvenColumn, Selection};
-use crate::plan::{AttributeSet, Expr, Plan};
+use crate::plan::{AttributeSet, Expr, Plan, View, op};
 
 pub(super) fn leaf(leaf: &Plan) -> Proof {
-    let proof = match leaf.name() {
-        "OneRowRelation" => Some(Proof::of_rows(1)),
-        "LocalRelation" => leaf.number("rows").map(|rows| Proof::of_rows(rows as u64)),
-        "Range" => range(leaf),
+    let proof = match leaf.view() {
+        View::OneRowRelation(_) => Some(Proof::of_rows(1)),
+        View::LocalRelation(local) => Some(Proof::of_rows(local.rows as u64)),
+        View::Range(numbers) => range(&numbers),
         _ => proven(leaf).map(|proven| table(leaf, proven)),
     };
     proof.unwrap_or(Proof::of_rows(UNBOUNDED))
@@ -30,14 +30,13 @@ fn table(leaf: &Plan, proven: &Proven) -> Proof {
 }
 
 /// A plan holds its numbers as floats, so nothing is proven of large ones.
-fn range(range: &Plan) -> Option<Proof> {
-    let exact =
-        |field| range.number(field).filter(|number| number.abs() < EXACT_IN_A_FLOAT).map(|number| number as i128);
-    let (start, end, step) = (exact("start")?, exact("end")?, exact("step").filter(|step| *step != 0)?);
+fn range(range: &op::Range) -> Option<Proof> {
+    let exact = |number: f64| (number.abs() < EXACT_IN_A_FLOAT).then_some(number as i128);
+    let (start, end, step) = (exact(range.start)?, exact(range.end)?, exact(range.step).filter(|step| *step != 0)?);
     let rows = (((end - start) * step.signum()).max(0) as u64).div_ceil(step.unsigned_abs() as u64);
     let last = start + step * i128::from(rows.saturating_sub(1));
     let limits = Limits { bounds: Some(Bounds::whole(start.min(last), start.max(last))), ..Limits::default() };
-    let id = range.output().first()?.id()?;
+    let id = range.output.first()?.id()?;
     Some(Proof { rows, columns: vec![(id, limits)], keys: vec![AttributeSet::from_iter([id])] })
 }
 

@@ -5,13 +5,13 @@ use itertools::Itertools;
 use super::{Columns, Statistics, ceil_product, has_counts, rescale};
 use crate::plan::expr::Comparison;
 use crate::plan::relation::ColumnStatistics;
-use crate::plan::{DataType, Expr, Plan};
+use crate::plan::{DataType, Expr, Plan, field};
 
 pub(super) fn estimate(filter: &Plan, input: &Statistics) -> Option<Statistics> {
     let before = input.rows?;
     let over_leaf = filter.child()?.children().is_empty();
     let mut narrowing = Narrowing { columns: input.all_columns(), rows: before, over_leaf };
-    let selectivity = narrowing.selectivity(filter.expr("condition")?, true).unwrap_or(1.0);
+    let selectivity = narrowing.selectivity(filter.get(field::Condition)?, true).unwrap_or(1.0);
     let after = ceil_product(before, selectivity.clamp(0.0, 1.0)).min(before);
     if after == 0.0 {
         return Some(Statistics::counted(filter.output(), 0.0, Columns::default()));

@@ -3,14 +3,14 @@
 use super::{Columns, SparkStatistics, Statistics, has_counts, only_nulls, rescale};
 use crate::plan::fields::{KeyPair, split_condition};
 use crate::plan::relation::ColumnStatistics;
-use crate::plan::{Expr, JoinType, Plan};
+use crate::plan::{Expr, JoinType, Plan, field};
 
 impl SparkStatistics {
     pub(super) fn join(&self, join: &Plan) -> Option<Statistics> {
         let [left_plan, right_plan] = join.children() else { return None };
         let (left, right) = (self.of(left_plan), self.of(right_plan));
         let left_rows = left.rows?;
-        let (keeps_left, keeps_right) = match join.symbol("type")? {
+        let (keeps_left, keeps_right) = match join.get(field::JoinType)? {
             JoinType::LeftSemi | JoinType::LeftAnti => {
                 return Some(Statistics { size: left.size_of(join.output(), left_rows), ..left });
             }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{SparkStatistics, keeps_rows_apart};
 use crate::plan::fields::{KeyPair, split_condition};
-use crate::plan::{AttributeSet, Expr, JoinType, Plan};
+use crate::plan::{AttributeSet, Expr, JoinType, Plan, View, field, op};
 
 pub(super) type DistinctKeys = Vec<AttributeSet>;
 
@@ -32,23 +32,23 @@ impl SparkStatistics {
 
     fn distinct_keys(&self, plan: &Plan) -> DistinctKeys {
         let Some(child) = plan.children().first() else { return Vec::new() };
-        self.keys.of(plan, || match plan.name() {
-            "Project" => project(&self.keys_as_columns(child), plan.exprs("columns")),
-            "Aggregate" => {
-                let (mut unique, grouping) = (self.keys_as_columns(child), plan.exprs("keys"));
+        self.keys.of(plan, || match plan.view() {
+            View::Project(list) => project(&self.keys_as_columns(child), list.columns),
+            View::Aggregate(op::Aggregate { keys: grouping, results, .. }) => {
+                let mut unique = self.keys_as_columns(child);
                 let within = |part: &[Expr], whole: &[Expr]| part.iter().all(|a| whole.iter().any(|b| a.same_value(b)));
                 if !unique.iter().any(|key| within(key, grouping)) {
                     unique.retain(|key| !within(grouping, key));
                     unique.push(grouping.to_vec());
                 }
-                project(&unique, plan.exprs("results"))
+                project(&unique, results)
             }
-            "GlobalLimit" | "Offset" if self.max_rows(plan).is_some_and(|rows| rows <= 1.0) => {
+            View::GlobalLimit(_) | View::Offset(_) if self.max_rows(plan).is_some_and(|rows| rows <= 1.0) => {
                 plan.output().iter().map(|column| AttributeSet::of([column])).collect()
             }
-            "GlobalLimit" | "Offset" | "LocalLimit" | "Tail" => self.distinct_keys(child),
-            "Join" => self.join_keys(plan),
-            "WindowGroupLimit" => Vec::new(),
+            View::GlobalLimit(_) | View::Offset(_) | View::LocalLimit(_) | View::Tail(_) => self.distinct_keys(child),
+            View::Join(_) => self.join_keys(plan),
+            View::WindowGroupLimit(_) => Vec::new(),
             _ if keeps_rows_apart(plan) => self.distinct_keys(child),
             _ => Vec::new(),
         })
@@ -62,7 +62,7 @@ impl SparkStatistics {
     fn join_keys(&self, join: &Plan) -> DistinctKeys {
         use JoinType::*;
         let [left, right] = join.children() else { return Vec::new() };
-        match (join.symbol("type"), self.unique_sides(join)) {
+        match (join.get(field::JoinType), self.unique_sides(join)) {
             (Some(Inner), (true, true)) => [self.distinct_keys(left), self.distinct_keys(right)].concat(),
             (Some(LeftSemi | LeftAnti), _) | (Some(Inner | LeftOuter), (_, true)) => self.distinct_keys(left),
             (Some(Inner | RightOuter), (true, _)) => self.distinct_keys(right),

@@ -10,9 +10,9 @@ use std::rc::Rc;
 use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive};
 use foldhash::HashMap;
 
-use crate::plan::fields::{listed_rows, only_moves_rows, samples_with_replacement};
+use crate::plan::fields::{listed_rows, only_moves_rows};
 use crate::plan::relation::ColumnStatistics;
-use crate::plan::{DataType, Expr, ExprId, JoinType, PerPlan, Plan};
+use crate::plan::{DataType, Expr, ExprId, JoinType, PerPlan, Plan, View, op};
 use crate::profile::Settings;
 
 /// Spark's `stats`, `maxRows` and `distinctKeys` for the logical plans of one query.
@@ -56,30 +56,29 @@ impl SparkStatistics {
     /// Spark's `maxRows`: a bound that follows from the query alone.
     pub fn max_rows(&self, plan: &Plan) -> Option<f64> {
         let of_child = || self.max_rows(plan.children().first()?);
-        let bound = match plan.name() {
-            "OneRowRelation" => Some(1.0),
-            "LocalRelation" | "Range" => listed_rows(plan),
-            "GlobalLimit" | "Tail" => plan.number("limit"),
-            "Offset" => Some((of_child()? - plan.number("offset")?).max(0.0)),
-            "Aggregate" if plan.exprs("keys").is_empty() => Some(1.0),
-            "Filter" if plan.expr("condition") == Some(&Expr::boolean(false)) => Some(0.0),
-            "Expand" => Some(of_child()? * plan.field("projections").count() as f64),
-            "Union" => plan.children().iter().map(|child| self.max_rows(child)).sum(),
-            "Join" => self.max_join_rows(plan),
-            "Aggregate" | "ReturnAnswer" => of_child(),
+        let bound = match plan.view() {
+            View::OneRowRelation(_) => Some(1.0),
+            View::LocalRelation(_) | View::Range(_) => listed_rows(plan),
+            View::GlobalLimit(op::GlobalLimit { limit, .. }) | View::Tail(op::Tail { limit }) => Some(limit),
+            View::Offset(skip) => Some((of_child()? - skip.offset).max(0.0)),
+            View::Aggregate(op::Aggregate { keys: [], .. }) => Some(1.0),
+            View::Filter(filter) if *filter.condition == Expr::boolean(false) => Some(0.0),
+            View::Expand(expand) => Some(of_child()? * expand.projections.len() as f64),
+            View::Union(_) => plan.children().iter().map(|child| self.max_rows(child)).sum(),
+            View::Join(join) => self.max_join_rows(&join),
+            View::Aggregate(_) | View::ReturnAnswer(_) => of_child(),
             _ if keeps_rows_apart(plan) => of_child(),
             _ => None,
         };
         bound.filter(|bound| *bound <= i64::MAX as f64)
     }
 
-    fn max_join_rows(&self, join: &Plan) -> Option<f64> {
-        let [left, right] = join.children() else { return None };
-        let (join_type, left) = (join.symbol("type")?, self.max_rows(left)?);
+    fn max_join_rows(&self, join: &op::Join) -> Option<f64> {
+        let (join_type, left) = (join.join_type, self.max_rows(join.left)?);
         if matches!(join_type, JoinType::LeftSemi | JoinType::LeftAnti) {
             return Some(left);
         }
-        let right = self.max_rows(right)?;
+        let right = self.max_rows(join.right)?;
         let unmatched = match join_type {
             JoinType::LeftOuter | JoinType::LeftSingle => left,
             JoinType::RightOuter => right,
@@ -101,9 +100,9 @@ impl SparkStatistics {
 
 /// Whether each output row is a different input row.
 fn keeps_rows_apart(plan: &Plan) -> bool {
-    match plan.name() {
-        "Sample" => !samples_with_replacement(plan),
-        "Project" | "Filter" | "Window" | "WindowGroupLimit" => true,
+    match plan.view() {
+        View::Sample(sample) => !sample.with_replacement,
+        View::Project(_) | View::Filter(_) | View::Window(_) | View::WindowGroupLimit(_) => true,
         _ => only_moves_rows(plan),
     }
 }

@@ -44,6 +44,7 @@ impl<'a> Argument<'a> for List<'a> {
 }
 
 /// A plan that is not an input of the operator that holds it.
+#[derive(Clone)]
 pub struct Query(pub Plan);
 
 impl From<Query> for Value {
@@ -151,6 +152,7 @@ arguments! {
     &'a Plan: Value::Plan(plan) => Some(plan),
     Query: Value::Query(plan) => Some(Query(plan.clone())),
     &'a Relation: Value::Relation(relation) => Some(relation),
+    &'a Arc<Relation>: Value::Relation(relation) => Some(relation),
     &'a DataType: Value::DataType(data_type) => Some(data_type),
     &'a Partitioning: Value::Partitioning(partitioning) => Some(partitioning),
     &'a Distribution: Value::Distribution(distribution) => Some(distribution),
@@ -207,3 +209,15 @@ impl<'a, A: Argument<'a>> Argument<'a> for Vec<A> {
         }
     }
 }
+
+macro_rules! borrowed {
+    ($($rust:ty),*) => {$(
+        impl From<&$rust> for Value {
+            fn from(value: &$rust) -> Value {
+                value.clone().into()
+            }
+        }
+    )*};
+}
+
+borrowed!(Plan, Expr, Arc<Relation>, Partitioning, Distribution);
