@@ -81,8 +81,7 @@ final class Replay(val query: CapturedQuery, answer: JsonNode) {
       case "Join" =>
         val hints = JoinHint(hint("left_hint"), hint("right_hint"))
         Join(node("left"), node("right"), node.joinType, node.option("condition"), hints)
-      // Should Spark plan a `Combine` itself, it merges each group fully, which is right too.
-      case "Aggregate" | "Combine" => Aggregate(node("keys"), node("results"), child)
+      case "Aggregate" => Aggregate(node("keys"), node("results"), child)
       case "Window" => Window(node("functions"), node("partition"), node("order"), child)
       case "WindowGroupLimit" =>
         WindowGroupLimit(node("partition"), node("order"), node("rank"), node.int("limit"), child)

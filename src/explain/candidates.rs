@@ -7,7 +7,8 @@ use super::spark;
 use super::words::{self, columns};
 use crate::builtins::Context;
 use crate::memo::Candidate;
-use crate::plan::Plan;
+use crate::plan::view::BuildSide;
+use crate::plan::{Op, Plan, Trait, field};
 use crate::search::{Listed, MAX_CANDIDATES, Moment, Search};
 use crate::source::Problem;
 
@@ -56,10 +57,10 @@ pub fn summarize<'c>(search: &Search<'c>, most: usize, diverse: bool) -> Result<
             cost: listed.priced.cost,
             first: listed.is_sparks,
             picked: listed.is_picked,
-            shuffles: nodes.iter().filter(|node| node.is("Exchange")).count(),
+            shuffles: nodes.iter().filter(|node| node.is(Op::Exchange)).count(),
             bytes_moved: nodes
                 .iter()
-                .filter(|node| cx.is_a(node, "exchange"))
+                .filter(|node| cx.is_a(node, Trait::Exchange))
                 .fold(0.0, |sum, node| sum + cx.bytes(node))
                 .round(),
             differences: match (added.is_empty(), dropped.is_empty()) {
@@ -102,20 +103,20 @@ fn without(items: &[String], others: &[String]) -> Vec<String> {
 fn decisions(cx: &Context, listed: &Listed, details: bool) -> Vec<String> {
     let nodes = listed.priced.planned.nodes();
     let (major, minor): (Vec<&Plan>, Vec<&Plan>) =
-        nodes.into_iter().partition(|node| node.children().len() > 1 || cx.is_a(node, "aggregate"));
-    let minor = minor.into_iter().filter(|node| details && cx.cost(node) > 0.0 && !node.is("ProjectExec"));
+        nodes.into_iter().partition(|node| node.children().len() > 1 || cx.is_a(node, Trait::Aggregate));
+    let minor = minor.into_iter().filter(|node| details && cx.cost(node) > 0.0 && !node.is(Op::ProjectExec));
     major.into_iter().chain(minor).map(|node| decision(cx, node)).collect()
 }
 
 /// A few words for a node, such as `BroadcastHashJoin of customer into orders`.
 pub fn decision(cx: &Context, node: &Plan) -> String {
     let name = node.name().trim_end_matches("Exec");
-    match (node.children(), node.field("build").as_str()) {
-        ([built, streamed], Some("BuildLeft")) | ([streamed, built], Some(_)) => {
+    match (node.children(), node.get(field::Build)) {
+        ([built, streamed], Some(BuildSide::BuildLeft)) | ([streamed, built], Some(_)) => {
             format!("{name} of {} into {}", built.sources(), streamed.sources())
         }
         ([left, right], _) => format!("{name} of {} with {}", left.sources(), right.sources()),
-        _ if node.is("Exchange") => {
+        _ if node.is(Op::Exchange) => {
             format!("shuffle of {} {} ways", node.sources(), cx.partitioning(node).partitions())
         }
         ([], _) if !node.is_logical() => {
@@ -128,10 +129,10 @@ pub fn decision(cx: &Context, node: &Plan) -> String {
 /// The same for a rule's result.
 pub fn wording(cx: &Context, candidate: &Candidate) -> String {
     let telling = candidate.nodes().filter(|node| !node.is_plumbing()).collect_vec();
-    let shuffle = telling.iter().find(|node| node.is("Exchange"));
+    let shuffle = telling.iter().find(|node| node.is(Op::Exchange));
     let ways =
         shuffle.map(|node| format!(" in {}", words::counted(cx.partitioning(node).partitions() as usize, "partition")));
-    match telling.iter().filter(|node| !node.is("Exchange")).collect_vec()[..] {
+    match telling.iter().filter(|node| !node.is(Op::Exchange)).collect_vec()[..] {
         [] if candidate.fragment.is_logical() => format!("the plan for {}", candidate.fragment.name()),
         [] => decision(cx, &candidate.fragment),
         [only] => decision(cx, only) + &ways.unwrap_or_default(),

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::words::{bytes, columns, counted};
 use crate::builtins::Context;
 use crate::plan::expr::Flags;
-use crate::plan::{Plan, Relation};
+use crate::plan::{Plan, Relation, Trait, field};
 use crate::profile::Settings;
 use crate::profile::splits::{self, Method, Scan};
 
@@ -35,14 +35,13 @@ const SETTINGS: [(&str, Unit); 8] = [
 pub fn splits(cx: &Context, nodes: &[&Plan]) -> String {
     let paragraph = |node: &&Plan| {
         let relation = node.relation()?;
-        let kept = Some(node.field("buckets")).filter(|buckets| !buckets.is_none());
         let scan = Scan {
             relation,
-            by_bucket: cx.is_a(node, "bucketed"),
-            buckets: kept.map(|kept| kept.items().filter_map(|bucket| Some(bucket.as_number()? as u32)).collect()),
-            split_bytes: node.number("split_bytes").map(|bytes| bytes as u64),
+            by_bucket: cx.is_a(node, Trait::Bucketed),
+            buckets: node.get(field::Buckets).map(|kept| kept.into_iter().map(|bucket| bucket as u32).collect()),
+            split_bytes: node.get(field::SplitBytes).map(|bytes| bytes as u64),
         };
-        let is_pruned = node.exprs("partition_filters").iter().any(|filter| filter.has(Flags::SUBQUERY));
+        let is_pruned = node.get(field::PartitionFilters).iter().any(|filter| filter.has(Flags::SUBQUERY));
         let note = if is_pruned { "  Dynamic pruning may leave fewer files when the query runs.\n" } else { "" };
         Some(describe(&scan, &cx.settings) + note)
     };

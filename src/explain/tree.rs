@@ -1,6 +1,6 @@
 //! Draws a plan's tree as Spark does, for any text to go beside.
 
-use crate::plan::Plan;
+use crate::plan::{Op, Plan, op};
 
 pub struct Line<'p> {
     /// The branches to the left of the node.
@@ -43,8 +43,8 @@ pub fn lines(plan: &Plan) -> Vec<Line<'_>> {
 
 /// The first node at or beneath this one that has a line.
 pub fn unwrapped(plan: &Plan) -> &Plan {
-    match (plan.name(), plan.child()) {
-        ("WholeStageCodegen" | "InputAdapter", Some(child)) => unwrapped(child),
+    match (plan.op(), plan.child()) {
+        (Op::WholeStageCodegen | Op::InputAdapter, Some(child)) => unwrapped(child),
         _ => plan,
     }
 }
@@ -58,8 +58,8 @@ struct Tree<'p> {
 impl<'p> Tree<'p> {
     /// `is_last` is none for the root.
     fn node(&mut self, plan: &'p Plan, is_last: Option<bool>, stage: Option<f64>) {
-        if let ("WholeStageCodegen" | "InputAdapter", Some(child)) = (plan.name(), plan.child()) {
-            return self.node(child, is_last, plan.number("id"));
+        if let (Op::WholeStageCodegen | Op::InputAdapter, Some(child)) = (plan.op(), plan.child()) {
+            return self.node(child, is_last, op::WholeStageCodegen::of(plan).map(|stage| stage.id));
         }
         let branch = is_last.map_or("", |is_last| if is_last { "+- " } else { ":- " });
         self.lines.push(Line { margin: [&self.margin, branch].concat(), stage, plan });

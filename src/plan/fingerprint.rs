@@ -32,10 +32,10 @@ impl Fingerprinter {
             return table;
         }
         let mut parts = plan.children().iter().map(|child| self.plan(child)).collect_vec();
-        for (field, value) in plan.operator().fields.iter().zip(plan.fields()) {
+        for (name, value) in plan.named_fields() {
             match value {
                 Value::Symbol(member) => parts.push(combine(member, [])),
-                Value::Expr(condition) if field.name == "condition" => {
+                Value::Expr(condition) if name == "condition" => {
                     let conjuncts = condition.conjuncts();
                     let written = conjuncts.iter().filter(|conjunct| !is_inferred(conjunct));
                     parts.extend(written.map(|conjunct| self.expr(conjunct)).sorted());

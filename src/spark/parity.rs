@@ -7,6 +7,7 @@ use indexmap::IndexSet;
 use regex::{Captures, Regex};
 
 use super::Session;
+use crate::plan::Op;
 use crate::plan::file::Entry;
 use crate::source::{Problem, Source, write_atomically};
 use crate::sql_script::QueryScript;
@@ -59,7 +60,10 @@ pub fn record(session: &mut Session, query: &QueryScript, plan_file: &Path) -> R
         write_atomically(&mode.text_path(plan_file), mask_locations(&text))?;
     }
     // Without AQE, Spark drops a REBALANCE hint before it optimizes.
-    if captured.entries.values().any(|entry| matches!(entry, Entry::Operator(name, _) if name == "RebalancePartitions"))
+    if captured
+        .entries
+        .values()
+        .any(|entry| matches!(entry, Entry::Operator(name, _) if name.parse() == Ok(Op::RebalancePartitions)))
     {
         let without_aqe = session.capture_with(&query.statement, &settings(Mode::Static))?;
         write_atomically(&Mode::Static.own_plan_file(plan_file), without_aqe.to_ron()?)?;

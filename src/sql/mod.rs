@@ -1,5 +1,6 @@
 //! From SQL text to the optimized logical plan that a capture would hold, with no JVM.
 
+mod interval;
 mod optimizer;
 mod parse;
 mod resolve;
@@ -8,7 +9,7 @@ use itertools::Itertools;
 use optimizer::Optimizer;
 
 use crate::builtins::Context;
-use crate::plan::{AttributeSet, Builder, Plan};
+use crate::plan::{AttributeSet, Builder, Op, Plan, op};
 use crate::source::{Problem, Span};
 use crate::tables::catalog::Catalog;
 use crate::tables::scale::Scale;
@@ -22,9 +23,9 @@ pub fn plan(cx: &Context, catalog: &Catalog, scale: &Scale, statement: &Span) ->
     let (resolved, mut notes) = resolve::statement(cx, catalog, scale, statement)?;
     let optimizer = Optimizer::new(cx);
     // A rule about the whole query matches this root.
-    let root = optimizer.optimize(&cx.build("ReturnAnswer", [("child", resolved.into())])?);
+    let root = optimizer.optimize(&cx.make(op::ReturnAnswer { child: &resolved })?);
     let root = root.map_err(|problem| if problem.span().is_some() { problem } else { problem.located(&start) })?;
-    let optimized = root.child().filter(|_| root.is("ReturnAnswer")).unwrap_or(&root).clone();
+    let optimized = op::ReturnAnswer::of(&root).map_or(&root, |answer| answer.child).clone();
     let unsettled = optimizer.unsettled.take().into_iter();
     notes.extend(unsettled.map(|batch| format!("the optimizer's batch {batch} never settled, and was stopped")));
     match left_over(cx, &optimized) {
@@ -38,11 +39,11 @@ fn left_over(cx: &Context, plan: &Plan) -> Option<Problem> {
     plan.walk().find_map(|node| {
         let known: AttributeSet = node.children().iter().chain([node]).flat_map(|plan| plan.columns().iter()).collect();
         let reads_outer = !node.expressions().iter().all(|expr| expr.reads_only(&known));
-        match node.name() {
-            "SubqueryRoot" => Some(Problem::outside_subset("a correlated, IN or EXISTS subquery in this position")),
+        match node.op() {
+            Op::SubqueryRoot => Some(Problem::outside_subset("a correlated, IN or EXISTS subquery in this position")),
             _ if reads_outer => Some(Problem::outside_subset("this use of an outer query's column in a subquery")),
-            name if cx.rules.definition(node).span.source.name.starts_with("rules/optimizer/") => Some(
-                Problem::new(format!("the optimizer's rules left a {name} in the plan"))
+            _ if cx.rules.definition(node).span.source.name.starts_with("rules/optimizer/") => Some(
+                Problem::new(format!("the optimizer's rules left a {} in the plan", node.name()))
                     .help("is one of them disabled?"),
             ),
             _ => node.subqueries().iter().find_map(|subquery| left_over(cx, &subquery.plan)),

@@ -10,7 +10,7 @@ use crate::dsl::program::{ANY_EXPRESSION, Applied, OptimizerGroup};
 use crate::dsl::{Ask, Firing, Rule, RuleSet};
 use crate::plan::expr::Flags;
 use crate::plan::functions::with_args;
-use crate::plan::{Builder, Expr, Plan, Value};
+use crate::plan::{Builder, Expr, Op, Plan, Value, field, op};
 use crate::source::Problem;
 
 /// Spark's `maxIterations`. Like Spark, a batch that has not settled by then leaves the plan as it stands.
@@ -93,7 +93,7 @@ impl<'a> Optimizer<'a> {
     }
 
     fn batches(&self, plan: &Plan) -> Plan {
-        let will_be_joined = plan.field("joined").is_true();
+        let will_be_joined = op::SubqueryRoot::of(plan).is_some_and(|root| root.joined);
         let groups = self.cx.rules.optimizer.iter().enumerate();
         let batches = groups.filter(|(_, group)| group.is_batch && !(group.late && will_be_joined));
         batches.fold(plan.clone(), |mut plan, (position, group)| {
@@ -125,7 +125,8 @@ impl<'a> Optimizer<'a> {
             return plan.clone();
         }
         let done = RefCell::new(HashMap::<Plan, Plan>::default());
-        let mut optimized = |part: Expr| match part.as_subquery().filter(|subquery| subquery.plan.is("SubqueryRoot")) {
+        let mut optimized = |part: Expr| match part.as_subquery().filter(|subquery| subquery.plan.is(Op::SubqueryRoot))
+        {
             Some(subquery) => {
                 let known = done.borrow().get(&subquery.plan).cloned();
                 let plan = known.unwrap_or_else(|| self.batches(&subquery.plan));
@@ -145,7 +146,8 @@ impl<'a> Optimizer<'a> {
         if let Some(known) = pass.plans.borrow().get(&plan.key()) {
             return known.clone();
         }
-        self.overgrown.set(self.overgrown.get() || plan.expr("condition").is_some_and(|test| test.size() > MAX_PARTS));
+        self.overgrown
+            .set(self.overgrown.get() || plan.get(field::Condition).is_some_and(|test| test.size() > MAX_PARTS));
         if self.overgrown.get() {
             return plan.clone();
         }

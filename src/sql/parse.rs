@@ -8,7 +8,7 @@ use sqlparser::keywords::Keyword;
 use sqlparser::parser::{Parser, ParserError};
 use sqlparser::tokenizer::{Location, Token, TokenWithSpan, Tokenizer, Whitespace, Word};
 
-use super::resolve::is_unit;
+use super::interval::is_unit;
 use crate::source::{Problem, Source, Span};
 
 pub const MAX_STATEMENT_BYTES: usize = 2 << 20;

@@ -10,7 +10,7 @@ use super::{QueryFile, Workbench};
 use crate::dsl::program::{ANY_EXPRESSION, Pattern, Program, Step, TermKind};
 use crate::dsl::syntax::GuardKind;
 use crate::dsl::{Attempt, Observer, Rule, RuleKind};
-use crate::plan::{Builder, Name, Value};
+use crate::plan::{Builder, Name, Value, op};
 use crate::search::Pick;
 use crate::source::{Problem, Problems, Span};
 
@@ -128,7 +128,7 @@ impl Workbench {
         self.review(path)?;
         let query = self.environment.open(path)?;
         let cx = query.context();
-        let answer = cx.build("ReturnAnswer", [("child", query.plan.clone().into())])?;
+        let answer = cx.make(op::ReturnAnswer { child: &query.plan })?;
         for node in answer.walk() {
             for rule in cx.rules.rules_for(node).filter(|rule| rule.kind == RuleKind::Strategy) {
                 let subject = node.clone().into();

@@ -127,7 +127,7 @@ fn planned_rows(cx: &Context, plan: &Plan, other: &Plan, dearest_node: f64) -> V
         let (node, cost) = (line.plan, cx.cost(line.plan));
         let twin = unmatched.get_mut(&identity(node)).filter(|left| **left > 0).map(|left| *left -= 1);
         let rewrite = node.origin().link.iter().chain([node]).filter_map(|made| cx.rewrite_behind(made));
-        let reused = node.field("original").as_plan();
+        let reused = node.original();
         Node {
             kind: Kind::of(&cx.describe(reused.unwrap_or(node))),
             table: node.relation().map(|relation| relation.short_name().to_owned()).or(reused.map(Plan::sources)),

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use super::{Entry, FieldEntry, PlanFile, RoleEntry};
 use crate::plan::builder::arrange;
 use crate::plan::expr::{Kind, Literal, Role, Subquery};
-use crate::plan::{Builder, DataType, Expr, Handle, Name, Origin, Phase, Plan, Value};
+use crate::plan::{Builder, DataType, Expr, Handle, Name, Op, Origin, Phase, Plan, Value};
 use crate::source::Problem;
 
 /// The deepest nesting of operators and expressions, together.
@@ -145,7 +145,7 @@ impl<B: Builder> Binder<'_, B> {
         let given = fields.iter().map(|(name, field)| Ok((name.as_str(), self.field(field)?)));
         let given: Vec<(&str, Value)> = given.collect::<Result<_, Problem>>()?;
         let declared = |name: &str| self.builder.operator(name).filter(|operator| operator.phase == Phase::Logical);
-        let (operator, given) = match (declared(name), declared("Opaque")) {
+        let (operator, given) = match (declared(name), declared(Op::Opaque.into())) {
             (Some(operator), _) => (operator, given),
             (None, Some(opaque)) => (opaque, opaque_fields(handle, name, given)),
             (None, None) => return Err(Problem::new(format!("the rules do not declare the operator {name}"))),

@@ -92,6 +92,11 @@ impl Plan {
         self.common(Common::Original)?.as_plan()
     }
 
+    /// Each field with its name, for code that writes or compares them all.
+    pub fn named_fields(&self) -> impl Iterator<Item = (&str, &Value)> {
+        self.operator().fields.iter().map(|field| field.name.as_str()).zip(self.fields())
+    }
+
     fn common(&self, field: Common) -> Option<&Value> {
         self.fields().get(self.operator().known.position(field)?)
     }

@@ -107,7 +107,7 @@ operators! {
     RepartitionByExpression<'a> { keys: &'a [Expr], partitions: Option<f64>, child: &'a Plan }
     RebalancePartitions<'a> { keys: &'a [Expr], partitions: Option<f64>, child: &'a Plan }
     DataWritingCommand<'a> { description: &'a str, planned: bool, child: &'a Plan, output: &'a [Expr] }
-    OneRowRelation {} LogicalRDD {} Shared {} Combine {}
+    OneRowRelation {} LogicalRDD {} Opaque {} Shared {} Combine {}
 
     // Logical, and only until the optimizer has run.
     Distinct<'a> { child: &'a Plan }

@@ -27,7 +27,8 @@ use crate::builtins::Context;
 use crate::dsl::RuleKind;
 use crate::plan::expr::Function;
 use crate::plan::file::{Entry, FieldEntry};
-use crate::plan::{Builder, Expr, Exprs, Handle, JoinType, Plan, Value};
+use crate::plan::view::BuildSide;
+use crate::plan::{Builder, Expr, Exprs, Handle, JoinType, Op, Plan, Value, field, op};
 use crate::prepare;
 use crate::search::{Choice, Planned};
 use crate::source::Problem;
@@ -75,9 +76,9 @@ impl Replay {
 
 /// The joins and aggregates of a prepared plan, parents first, for Spark to check its own against.
 fn outline(plan: &Plan) -> Vec<String> {
-    let decided = plan.walk().filter(|node| JOINS.iter().chain(&AGGREGATES).any(|name| *name == stem(node)));
-    let with_side = |node: &Plan| format!("{} {}", stem(node), node.field("build").as_str().unwrap_or_default());
-    decided.map(|node| with_side(node).trim_end().to_owned()).collect()
+    let decided = plan.walk().filter(|node| JOINS.iter().chain(&AGGREGATES).any(|op| node.is(*op)));
+    let with_side = |node: &Plan| node.get(field::Build).map(|side| format!("{} {side}", stem(node)));
+    decided.map(|node| with_side(node).unwrap_or_else(|| stem(node).to_owned())).collect()
 }
 
 struct Writer<'a, 'r> {
@@ -103,7 +104,7 @@ impl<'r> Writer<'_, 'r> {
             return Ok(handle);
         }
         let columns = FieldEntry::Exprs(self.table.exprs(hole.output().iter()));
-        Ok(self.table.operator("Project", [("columns", columns), ("child", FieldEntry::Plan(handle))]))
+        Ok(self.table.operator(Op::Project.into(), [("columns", columns), ("child", FieldEntry::Plan(handle))]))
     }
 
     fn choice(&mut self, choice: &Choice<'r>) -> Result<(Handle, Exprs), Problem> {
@@ -134,11 +135,11 @@ impl<'r> Writer<'_, 'r> {
         let step =
             |table: &mut Table| steps::write(cx, table, fragment, &mut 0).map(FieldEntry::Query).ok_or_else(cannot);
         let holes: Vec<_> = candidate.holes.iter().zip(inputs.iter().copied()).collect();
-        let scan = own.iter().copied().find(|node| node.is("FileScan"));
+        let scan = own.iter().find_map(|node| op::FileScan::of(node));
         let (handle, columns) = match treatment {
-            Treatment::Sparks => (self.graft(logical, &mut &holes[..], scan)?, logical.output()),
+            Treatment::Sparks => (self.graft(logical, &mut &holes[..], scan.as_ref())?, logical.output()),
             Treatment::Chosen => {
-                let child = FieldEntry::Plan(self.graft(logical, &mut &holes[..], scan)?);
+                let child = FieldEntry::Plan(self.graft(logical, &mut &holes[..], scan.as_ref())?);
                 let pinned = FieldEntry::Bool(self.options.pinned || self.is_pinned(choice));
                 let fields = [("child", child), ("step", step(&mut self.table)?), ("pinned", pinned)];
                 (self.table.operator("Chosen", fields), logical.output())
@@ -159,18 +160,18 @@ impl<'r> Writer<'_, 'r> {
     /// Nothing if a user's operator is among others that cannot be built.
     fn treatment(&self, choice: &Choice, own: &[&Plan]) -> Option<Treatment> {
         let (cx, candidate) = (self.cx, &*choice.candidate);
-        let deciding: Vec<_> = own.iter().filter(|node| shuffled(node).is_none()).map(|node| stem(node)).collect();
+        let deciding: Vec<_> = own.iter().filter(|node| shuffled(node).is_none()).map(|node| node.op()).collect();
         let in_place = *candidate.holes == *candidate.logical.children()
             && candidate.fragment.output().len() == candidate.logical.output().len();
         let is_customized = || cx.rules.rules.iter().any(|rule| !rule.built_in || rule.retired);
-        let must_be_told = match (candidate.logical.name(), &deciding[..]) {
-            ("Join", [join]) if in_place && JOINS.contains(join) => return Some(Treatment::Chosen),
-            ("Aggregate" | "Combine", stages) if in_place && stages.iter().all(|stage| AGGREGATES.contains(stage)) => {
+        let must_be_told = match (table::op_in_spark(&candidate.logical), &deciding[..]) {
+            (Op::Join, [join]) if in_place && JOINS.contains(join) => return Some(Treatment::Chosen),
+            (Op::Aggregate, stages) if in_place && stages.iter().all(|stage| AGGREGATES.contains(stage)) => {
                 return Some(Treatment::Chosen);
             }
-            ("Join", _) => true,
+            (Op::Join, _) => true,
             // Left alone, Spark would use one of its special limits, which these rules may have ruled out.
-            (_, ["GlobalLimit", ..]) => is_customized(),
+            (_, [Op::GlobalLimitExec, ..]) => is_customized(),
             _ => {
                 !candidate.rule.built_in
                     || own.iter().any(|node| shuffled(node).is_some() && !steps::shuffles_hole(node))
@@ -197,7 +198,12 @@ impl<'r> Writer<'_, 'r> {
     }
 
     /// A logical tree with the entries for its holes, which are used up from the left.
-    fn graft(&mut self, plan: &Plan, holes: &mut &[(&Plan, Handle)], scan: Option<&Plan>) -> Result<Handle, Problem> {
+    fn graft(
+        &mut self,
+        plan: &Plan,
+        holes: &mut &[(&Plan, Handle)],
+        scan: Option<&op::FileScan>,
+    ) -> Result<Handle, Problem> {
         if let Some(position) = holes.iter().position(|(hole, _)| *hole == plan) {
             let input = holes[position].1;
             *holes = &holes[usize::from(position == 0)..];
@@ -207,12 +213,12 @@ impl<'r> Writer<'_, 'r> {
         let children = plan.children().iter().map(|child| self.graft(child, holes, scan));
         let children = children.collect::<Result<Vec<_>, _>>()?;
         let handle = self.table.logical(plan, &children);
-        Ok(scan.filter(|_| plan.is("FileRelation")).map_or(handle, |scan| self.read(handle, scan)))
+        Ok(scan.filter(|_| plan.is(Op::FileRelation)).map_or(handle, |scan| self.read(handle, scan)))
     }
 
     /// A file relation, and how a rule would have it read if that is not Spark's way.
-    fn read(&mut self, relation: Handle, scan: &Plan) -> Handle {
-        let (split, ignores) = (scan.number("split_bytes"), scan.field("ignores_dictionaries").is_true());
+    fn read(&mut self, relation: Handle, scan: &op::FileScan) -> Handle {
+        let (split, ignores) = (scan.split_bytes, scan.ignores_dictionaries);
         if split.is_none() && !ignores {
             return relation;
         }
@@ -243,21 +249,23 @@ impl<'r> Writer<'_, 'r> {
     /// Whether AQE must leave a join alone: it is forced or settled, or what AQE could make of it is forbidden.
     fn is_pinned(&self, choice: &Choice) -> bool {
         let (cx, join) = (self.cx, &choice.physical);
-        let is_forbidden = |(operator, side): (&str, &str)| {
-            let own = join.operator().fields.iter().map(|field| field.name.as_str()).zip(join.fields().iter().cloned());
-            let fields =
-                [("type", JoinType::Inner.into())].into_iter().chain(own).chain([("build", Value::symbol(side))]);
-            cx.build(operator, fields).is_ok_and(|other| {
+        let is_forbidden = |(rival, side): (Op, BuildSide)| {
+            let own = join.named_fields().map(|(name, value)| (name, value.clone()));
+            let fields = [("type", JoinType::Inner.into())]
+                .into_iter()
+                .chain(own)
+                .chain([("build", Value::symbol(side.to_string()))]);
+            cx.build(rival.into(), fields).is_ok_and(|other| {
                 let other = prepare::enforce(cx, other);
                 other.children().iter().chain([&other]).any(|node| cx.forbidding(node).is_some())
             })
         };
-        let rivals: &[&str] = match stem(join) {
-            "SortMergeJoin" | "ShuffledHashJoin" => &["BroadcastHashJoin", "ShuffledHashJoin"],
-            "CartesianProduct" => &["BroadcastNestedLoopJoin"],
+        let rivals: &[Op] = match join.op() {
+            Op::SortMergeJoin | Op::ShuffledHashJoin => &[Op::BroadcastHashJoin, Op::ShuffledHashJoin],
+            Op::CartesianProduct => &[Op::BroadcastNestedLoopJoin],
             _ => &[],
         };
-        let mut rivals = itertools::iproduct!(rivals.iter().copied(), ["BuildLeft", "BuildRight"]);
+        let mut rivals = itertools::iproduct!(rivals.iter().copied(), [BuildSide::BuildLeft, BuildSide::BuildRight]);
         choice.candidate.standing.force.is_some()
             || cx.hooks().is_settled(&choice.candidate.fragment)
             || cx.rules.active().any(|rule| rule.kind == RuleKind::Forbid) && rivals.any(is_forbidden)
@@ -282,5 +290,5 @@ fn is_scan(choice: &Choice) -> bool {
 
 /// Spark adds `ReturnAnswer` itself.
 fn unanswered(plan: &Plan) -> &Plan {
-    plan.child().filter(|_| plan.is("ReturnAnswer")).unwrap_or(plan)
+    op::ReturnAnswer::of(plan).map_or(plan, |answer| answer.child)
 }

@@ -4,24 +4,25 @@ use super::table::Table;
 use crate::builtins::Context;
 use crate::plan::file::FieldEntry;
 use crate::plan::properties::Partitioning;
-use crate::plan::{Handle, Plan, Type, Value};
+use crate::plan::view::ShuffleOrigin;
+use crate::plan::{Handle, Op, Plan, Trait, Type, Value, field};
 
-pub const JOINS: [&str; 5] =
-    ["BroadcastHashJoin", "ShuffledHashJoin", "SortMergeJoin", "BroadcastNestedLoopJoin", "CartesianProduct"];
-pub const AGGREGATES: [&str; 3] = ["HashAggregate", "ObjectHashAggregate", "SortAggregate"];
-const OTHERS: [&str; 12] = [
-    "Project",
-    "Filter",
-    "Sort",
-    "LocalLimit",
-    "GlobalLimit",
-    "CollectLimit",
-    "TakeOrderedAndProject",
-    "Window",
-    "WindowGroupLimit",
-    "Expand",
-    "Union",
-    "Coalesce",
+pub const JOINS: [Op; 5] =
+    [Op::BroadcastHashJoin, Op::ShuffledHashJoin, Op::SortMergeJoin, Op::BroadcastNestedLoopJoin, Op::CartesianProduct];
+pub const AGGREGATES: [Op; 3] = [Op::HashAggregate, Op::ObjectHashAggregate, Op::SortAggregate];
+const OTHERS: [Op; 12] = [
+    Op::ProjectExec,
+    Op::FilterExec,
+    Op::SortExec,
+    Op::LocalLimitExec,
+    Op::GlobalLimitExec,
+    Op::CollectLimit,
+    Op::TakeOrderedAndProject,
+    Op::WindowExec,
+    Op::WindowGroupLimitExec,
+    Op::ExpandExec,
+    Op::UnionExec,
+    Op::CoalesceExec,
 ];
 
 /// A physical operator's name, without the ending that tells some from their logical namesakes.
@@ -51,7 +52,7 @@ pub fn shuffles_hole(node: &Plan) -> bool {
 
 /// Whether it is a shuffle that the query itself asks for, which Spark plans from the logical node.
 pub fn is_requested(node: &Plan) -> bool {
-    node.field("origin").as_str().is_some_and(|origin| origin != "ENSURE_REQUIREMENTS")
+    node.get(field::Origin).is_some_and(|origin| origin != ShuffleOrigin::EnsureRequirements)
 }
 
 /// The Scala class behind a user's operator.
@@ -60,9 +61,7 @@ pub fn user_class<'c>(cx: &'c Context, node: &Plan) -> Option<&'c str> {
 }
 
 pub fn is_buildable(cx: &Context, node: &Plan) -> bool {
-    JOINS.iter().chain(&OTHERS).any(|name| *name == stem(node))
-        || shuffled(node).is_some()
-        || user_class(cx, node).is_some()
+    JOINS.iter().chain(&OTHERS).any(|op| node.is(*op)) || shuffled(node).is_some() || user_class(cx, node).is_some()
 }
 
 /// A shuffle's fields. Between two aggregates a key is a position, since Spark makes up its own ids there.
@@ -77,11 +76,11 @@ pub fn shuffle_fields(
         Partitioning::Hash(keys, _) => ("Hash", &keys[..]),
         Partitioning::Range(order, _) => ("Range", &order[..]),
         Partitioning::RoundRobin(_) => ("RoundRobin", &[][..]),
-        Partitioning::Single if cx.is_a(shuffle, "one_task") => ("Coalesced", &[][..]),
+        Partitioning::Single if cx.is_a(shuffle, Trait::OneTask) => ("Coalesced", &[][..]),
         Partitioning::Single => ("Single", &[][..]),
         _ => return None,
     };
-    let stage = shuffle.child().filter(|child| AGGREGATES.contains(&stem(child)));
+    let stage = shuffle.child().filter(|child| AGGREGATES.contains(&child.op()));
     let keys = keys.iter().map(|key| {
         let position = stage.and_then(|stage| stage.output().iter().position(|column| column.same_value(key)));
         position.map_or_else(|| FieldEntry::Expr(table.expr(key)), |position| FieldEntry::Number(position as f64))
@@ -117,9 +116,9 @@ pub fn write(cx: &Context, table: &mut Table, node: &Plan, holes: &mut u32) -> O
         let child = input(table, node.child()?)?;
         let fields = shuffle_fields(cx, table, node, child)?;
         table.operator("ShuffleExchangeExec", fields)
-    } else if AGGREGATES.contains(&stem(node)) {
+    } else if AGGREGATES.contains(&node.op()) {
         let child = input(table, node.child()?)?;
-        let is_local = FieldEntry::Bool(node.field("clustering").is_none());
+        let is_local = FieldEntry::Bool(node.get(field::Clustering).is_none());
         table.operator(&name, [("child", FieldEntry::Plan(child)), ("is_local", is_local)])
     } else {
         let fields = table.fields(node, &mut input);

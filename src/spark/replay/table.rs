@@ -7,7 +7,7 @@ use indexmap::IndexSet;
 
 use crate::plan::expr::{Flags, Function, Kind, Role};
 use crate::plan::file::{Entry, FieldEntry, RoleEntry};
-use crate::plan::{Expr, Handle, Name, Plan, Value};
+use crate::plan::{Expr, Handle, Name, Op, Plan, Trait, Value};
 
 /// What Spark holds an object for.
 #[derive(Default)]
@@ -103,11 +103,12 @@ impl Table {
         let same_children = plan.children().iter().map(captured).eq(children.iter().copied().map(Some));
         let unchanged = captured(plan).filter(|_| same_children);
         // Spark's Generate holds positions in its child's output.
-        let original = self.captured.shapes.get(&shape(plan)).copied().filter(|_| !plan.is("Generate")).or(unchanged);
+        let original = self.captured.shapes.get(&shape(plan)).copied().filter(|_| !plan.is(Op::Generate)).or(unchanged);
         let Some(original) = original else {
             let mut children = children.iter().copied();
             let fields = self.fields(plan, &mut |_, _| children.next());
-            return self.operator(plan.name(), fields);
+            let op = op_in_spark(plan);
+            return self.operator(if op == Op::Other { plan.name() } else { op.into() }, fields);
         };
         let subqueries = plan.expressions().into_iter().filter(|expr| expr.has(Flags::SUBQUERY));
         let subqueries = subqueries.flat_map(Expr::walk).filter(|expr| expr.as_subquery().is_some());
@@ -131,8 +132,7 @@ impl Table {
 
     /// The fields that have values. `input` gives the entry for each child in turn.
     pub fn fields<'p>(&mut self, plan: &'p Plan, input: &mut Input) -> Vec<(&'p str, FieldEntry)> {
-        let named = plan.operator().fields.iter().zip(plan.fields());
-        named.filter_map(|(field, value)| Some((field.name.as_str(), self.field(value, input)?))).collect()
+        plan.named_fields().filter_map(|(name, value)| Some((name, self.field(value, input)?))).collect()
     }
 
     pub fn field(&mut self, value: &Value, input: &mut Input) -> Option<FieldEntry> {
@@ -206,3 +206,8 @@ impl Table {
 
 /// Gives the entry for an operator's input.
 pub type Input<'a> = dyn FnMut(&mut Table, &Plan) -> Option<Handle> + 'a;
+
+/// What Spark is given for a logical node. Should it plan a partial aggregate itself, it merges each group fully.
+pub fn op_in_spark(plan: &Plan) -> Op {
+    if plan.declares(Trait::PartialAggregate) { Op::Aggregate } else { plan.op() }
+}

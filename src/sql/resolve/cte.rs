@@ -5,9 +5,9 @@ use std::cell::Cell;
 use itertools::Itertools;
 use sqlparser::ast::{self, SetExpr, SetOperator, SetQuantifier};
 
-use super::{At, Resolved, Resolver, name_of, node};
+use super::{At, Resolved, Resolver, name_of};
 use crate::plan::expr::Flags;
-use crate::plan::{Builder, Expr, Plan};
+use crate::plan::{Builder, Expr, Plan, op};
 
 /// The CTEs in scope, each with the number of its uses so far: some of one `WITH`, and those around it.
 #[derive(Clone, Copy)]
@@ -32,7 +32,11 @@ impl Resolver<'_> {
             if let Some(looping) = ctes.looping.filter(|looping| looping.name.eq_ignore_ascii_case(name)) {
                 looping.reads.set(looping.reads.get() + 1);
                 let output = self.loop_columns(looping.columns);
-                return Some(node!(self, UnionLoopRef { loop_id: looping.id, output: output, accumulated: false }));
+                return Some(self.cx.make(op::UnionLoopRef {
+                    loop_id: looping.id,
+                    output: &output,
+                    accumulated: false,
+                }));
             }
             let position =
                 ctes.definitions.iter().rposition(|(cte, _)| cte.alias.name.value.eq_ignore_ascii_case(name))?;
@@ -80,7 +84,9 @@ impl Resolver<'_> {
         self.common_types(&[(&columns, &**left), (recursion.output(), &**right)])?;
         let recursion = self.converted(recursion, &columns.iter().map(Expr::data_type).cloned().collect_vec())?;
         let output = self.loop_columns(anchor.output());
-        node!(self, UnionLoop { id: looping.id, anchor: anchor, recursion: recursion, output: output }).map(Some)
+        self.cx
+            .make(op::UnionLoop { id: looping.id, anchor: &anchor, recursion: &recursion, output: &output })
+            .map(Some)
     }
 
     fn loop_columns(self, like: &[Expr]) -> Vec<Expr> {

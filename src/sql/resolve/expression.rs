@@ -12,10 +12,10 @@ use super::grouping::aggregates;
 use super::literal::string;
 use super::scope::{Names, Outer};
 use super::window::has_window;
-use super::{Resolved, Resolver, node};
+use super::{Resolved, Resolver};
 use crate::plan::expr::Role;
 use crate::plan::functions::{Constant, build, cast};
-use crate::plan::{Builder, DataType, Expr};
+use crate::plan::{Builder, DataType, Expr, op};
 
 impl Resolver<'_> {
     pub(super) fn expressions<'s>(self, exprs: impl IntoIterator<Item = &'s Sql>, names: Names) -> Resolved<Vec<Expr>> {
@@ -245,15 +245,12 @@ impl Resolver<'_> {
             tested = tested.iter().zip(&types).map(|(value, to)| cast(value, to)).collect();
         }
         let parameters = outer.read.into_inner().into_iter().unique_by(Expr::id).collect_vec();
-        let root = node!(
-            self,
-            SubqueryRoot {
-                parameters: &parameters[..],
-                joined: role != Role::Scalar || !parameters.is_empty(),
-                scalar: role == Role::Scalar,
-                child: plan
-            }
-        )?;
+        let root = self.cx.make(op::SubqueryRoot {
+            parameters: &parameters,
+            joined: role != Role::Scalar || !parameters.is_empty(),
+            scalar: role == Role::Scalar,
+            child: &plan,
+        })?;
         Ok(build::subquery(self.cx.fresh_id(), &root, role, [tested, parameters].concat()))
     }
 }

@@ -5,9 +5,9 @@ use sqlparser::ast::{self, JoinConstraint, JoinOperator, Spanned, TableFactor};
 
 use super::hints::Hints;
 use super::scope::{Column, Names, Rows};
-use super::{At, Resolved, Resolver, dotted, name_of, node, parts};
+use super::{At, Resolved, Resolver, dotted, name_of, parts};
 use crate::plan::expr::{Role, Subquery};
-use crate::plan::{AttributeSet, Builder, Expr, JoinType, Name, Plan};
+use crate::plan::{AttributeSet, Builder, Expr, JoinType, Name, Plan, op};
 
 impl Resolver<'_> {
     /// As in Spark, a comma binds as tightly as `JOIN`.
@@ -27,7 +27,7 @@ impl Resolver<'_> {
             }
             so_far = Some(rows);
         }
-        so_far.map_or_else(|| Ok(Rows::named(self.cx.build("OneRowRelation", [])?, "")), Ok)
+        so_far.map_or_else(|| Ok(Rows::named(self.cx.make(op::OneRowRelation {})?, "")), Ok)
     }
 
     fn join_type(self, join: &ast::Join) -> Resolved<(JoinType, &JoinConstraint)> {
@@ -115,9 +115,23 @@ impl Resolver<'_> {
                 let added = scope.columns()[left_width..].iter().map(|column| column.attribute.clone());
                 let added = added.map(|column| column.with_nullable(column.nullable() || !kind.is_inner()));
                 let added = added.collect_vec();
-                node!(self, LateralJoin { child: left, subquery: subquery, added: added, type: kind, on: condition })?
+                self.cx.make(op::LateralJoin {
+                    child: &left,
+                    subquery: &subquery,
+                    added: &added,
+                    join_type: kind,
+                    on: condition.as_ref(),
+                })?
             }
-            None => node!(self, Join { left: left, right: right.plan, type: kind, condition: condition })?,
+            None => self.cx.make(op::Join {
+                left: &left,
+                right: &right.plan,
+                join_type: kind,
+                condition: condition.as_ref(),
+                left_hint: None,
+                right_hint: None,
+                exists: None,
+            })?,
         };
         let mut scope = left_scope.unwrap_or(scope);
         match kind {
@@ -151,13 +165,10 @@ impl Resolver<'_> {
         let keys = AttributeSet::of(keys.iter().flat_map(|(left, right)| [left, right]));
         rest.iter_mut().for_each(|column| column.hidden |= keys.holds(&column.attribute));
         let columns = merged.into_iter().chain(rest).sorted_by_key(|column| column.hidden).collect_vec();
-        let plan = node!(
-            self,
-            Project {
-                columns: columns.iter().map(|column| column.attribute.clone()).collect_vec(),
-                child: joined.plan
-            }
-        )?;
+        let plan = self.cx.make(op::Project {
+            columns: &columns.iter().map(|column| column.attribute.clone()).collect_vec(),
+            child: &joined.plan,
+        })?;
         let read = |column: Column| Column { attribute: column.attribute.to_attribute(), ..column };
         Ok(Rows { plan, scope: columns.into_iter().map(read).collect() })
     }

@@ -4,9 +4,9 @@ use itertools::Itertools;
 use sqlparser::ast::{self, Spanned};
 
 use super::scope::{Column, Names, Rows};
-use super::{Resolved, Resolver, dotted, node, parts};
+use super::{Resolved, Resolver, dotted, parts};
 use crate::plan::functions::{self, Family};
-use crate::plan::{Builder, DataType, Expr, Plan};
+use crate::plan::{Builder, DataType, Expr, Op, Plan, field, op};
 
 pub(super) struct Generation {
     pub call: Expr,
@@ -24,7 +24,7 @@ impl Resolver<'_> {
         alias: Option<&ast::TableAlias>,
     ) -> Resolved<Rows> {
         let (function, args) = (dotted(&parts(name)).to_lowercase(), self.plain_arguments(args, name)?);
-        if function == "range" && input.plan.is("OneRowRelation") {
+        if function == "range" && input.plan.is(Op::OneRowRelation) {
             return self.aliased(self.range(&args, name)?, alias, "");
         }
         let (function, outer) =
@@ -35,8 +35,8 @@ impl Resolver<'_> {
         let args = args.into_iter().map(|arg| self.expression(arg, Names::of(&input.scope))).try_collect()?;
         let (mut scope, kept) = (input.scope.clone(), input.plan.output().to_vec());
         let (rows, generated) = self.generate(input, self.call(function, args, name)?, outer, ("", &[]), name)?;
-        let named = self.aliased(node!(self, Project { columns: generated, child: rows.plan.clone() })?, alias, "")?;
-        let columns = kept.into_iter().chain(named.plan.exprs("columns").iter().cloned()).collect();
+        let named = self.aliased(self.cx.make(op::Project { columns: &generated, child: &rows.plan })?, alias, "")?;
+        let columns = kept.into_iter().chain(named.plan.get(field::Columns).iter().cloned()).collect();
         scope.extend(named.scope.into_columns());
         Ok(Rows { plan: self.project(columns, rows.plan)?, scope })
     }
@@ -96,9 +96,6 @@ impl Resolver<'_> {
 
     pub(super) fn generated(self, generation: &Generation, child: Plan) -> Resolved<Plan> {
         let (Generation { call, outer, columns }, kept) = (generation, child.output().clone());
-        node!(
-            self,
-            Generate { generator: call.clone(), kept: kept, outer: *outer, generated: &columns[..], child: child }
-        )
+        self.cx.make(op::Generate { generator: &call, kept: &kept, outer: *outer, generated: &columns, child: &child })
     }
 }

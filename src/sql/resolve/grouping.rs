@@ -4,11 +4,10 @@ use itertools::Itertools;
 use sqlparser::ast::{self, GroupByExpr, GroupByWithModifier, Spanned};
 
 use super::scope::{Names, Rows, Scope};
-use super::select::pretty;
-use super::{Resolved, Resolver, name_of, node};
+use super::{Resolved, Resolver, name_of, pretty};
 use crate::plan::expr::Flags;
 use crate::plan::functions::cast;
-use crate::plan::{Builder, DataType, Expr, Name, Plan};
+use crate::plan::{Builder, DataType, Expr, Name, Plan, op};
 
 /// Spark's own limits.
 const MAX_SET_KEYS: usize = 64;
@@ -116,7 +115,7 @@ impl Resolver<'_> {
             if results.iter().flat_map(Expr::walk).any(|part| matches!(part.class(), "Grouping" | "GroupingID")) {
                 return Err(self.problem(at, "grouping() needs ROLLUP, CUBE or GROUPING SETS"));
             }
-            return node!(self, Aggregate { keys: &grouping.keys[..], results: results, child: input.plan.clone() });
+            return self.cx.make(op::Aggregate { keys: &grouping.keys, results: &results, child: &input.plan });
         };
         let (keys, expanded) = self.expand(grouping, sets, &input.plan)?;
         let (id, mut problem) = (&keys[grouping.keys.len()], None);
@@ -131,7 +130,7 @@ impl Resolver<'_> {
             value.alias(result.id().unwrap_or_default(), name_of(result))
         };
         let results = results.iter().map(&mut result).collect_vec();
-        problem.map_or_else(|| node!(self, Aggregate { keys: keys.clone(), results: results, child: expanded }), Err)
+        problem.map_or_else(|| self.cx.make(op::Aggregate { keys: &keys, results: &results, child: &expanded }), Err)
     }
 
     /// The keys to aggregate by, with the set's id last, and the plan that copies each row for each set.
@@ -144,7 +143,7 @@ impl Resolver<'_> {
             .collect_vec();
         let others = input.output().iter().filter(|column| !values.contains(column));
         let child =
-            node!(self, Project { columns: others.chain(&values).cloned().collect_vec(), child: input.clone() })?;
+            self.cx.make(op::Project { columns: &others.chain(&values).cloned().collect_vec(), child: &input })?;
         let marker = |name: &str, data_type| Expr::attribute(self.cx.fresh_id(), name, data_type, false);
         let mut keys = values.iter().map(|value| self.copy_of(value, name_of(value)).with_nullable(true)).collect_vec();
         keys.push(marker("spark_grouping_id", DataType::Long));
@@ -165,10 +164,11 @@ impl Resolver<'_> {
             input.output().iter().cloned().chain(values.iter().zip(present).map(value)).chain(markers).collect_vec()
         };
         let projections = present.iter().enumerate().map(projection).collect_vec();
-        let plan = node!(
-            self,
-            Expand { projections: projections, output: [&input.output()[..], &keys].concat(), child: child }
-        )?;
+        let plan = self.cx.make(op::Expand {
+            projections: projections.iter().map(Vec::as_slice).collect(),
+            output: &[&input.output()[..], &keys].concat(),
+            child: &child,
+        })?;
         Ok((keys, plan))
     }
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 use sqlparser::ast::{self, BinaryOperator, Ident, Spanned};
 
-use super::{At, Resolved, Resolver, dotted, name_of, node, parts};
+use super::{At, Resolved, Resolver, dotted, name_of, parts};
 use crate::plan::functions::cast;
-use crate::plan::{DataType, Expr, Name, Plan, Relation};
+use crate::plan::{Builder, DataType, Expr, Name, Plan, Relation, op};
 use crate::tables::catalog::{Found, Opened};
 
 /// The table that is written.
@@ -47,11 +47,8 @@ impl Resolver<'_> {
         };
         let rows = self.project((0..target.fixed.len()).map(stored).try_collect()?, query.clone())?;
         let (description, order) = (description(&target, &rows, *overwrite), self.write_order(&target, &rows, name)?);
-        let child = node!(self, SortedWrite { order: order, child: rows })?;
-        node!(
-            self,
-            DataWritingCommand { description: description, planned: true, child: child, output: Vec::<Expr>::new() }
-        )
+        let child = self.cx.make(op::SortedWrite { order: &order, child: &rows })?;
+        self.cx.make(op::DataWritingCommand { description: &description, planned: true, child: &child, output: &[] })
     }
 
     fn target(self, name: &[Ident]) -> Resolved<Target> {

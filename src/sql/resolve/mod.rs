@@ -26,11 +26,10 @@ use sqlparser::ast::{self, Spanned};
 use sqlparser::tokenizer::Token;
 
 use self::cte::Ctes;
-pub use self::literal::is_unit;
 use self::scope::Outer;
 use super::parse;
 use crate::builtins::Context;
-use crate::plan::{Builder, Expr, Name, Plan};
+use crate::plan::{Builder, DataType, Expr, Name, Plan, op};
 use crate::source::{Problem, Span};
 use crate::tables::catalog::Catalog;
 use crate::tables::scale::Scale;
@@ -45,14 +44,6 @@ const COMMANDS: &str = "ALTER ANALYZE BEGIN CACHE CALL CREATE DECLARE DELETE DES
                         MSCK REFRESH REPLACE SET SHOW TABLE TRUNCATE UNCACHE UPDATE USE";
 
 type Resolved<T> = Result<T, Problem>;
-
-/// A node by its operator and its fields.
-macro_rules! node {
-    ($resolver:expr, $operator:ident { $($field:ident: $value:expr),* $(,)? }) => {
-        crate::plan::Builder::build($resolver.cx, stringify!($operator), [$((stringify!($field), $value.into())),*])
-    };
-}
-use node;
 
 /// What holds for one part of a statement.
 #[derive(Clone, Copy)]
@@ -180,12 +171,13 @@ impl Resolver<'_> {
         if columns[..] == child.output()[..] {
             Ok(child)
         } else {
-            node!(self, Project { columns: columns, child: child })
+            self.cx.make(op::Project { columns: &columns, child: &child })
         }
     }
 
     fn filter(self, condition: Option<Expr>, child: Plan) -> Resolved<Plan> {
-        condition.map_or(Ok(child.clone()), |condition| node!(self, Filter { condition: condition, child: child }))
+        condition
+            .map_or(Ok(child.clone()), |condition| self.cx.make(op::Filter { condition: &condition, child: &child }))
     }
 }
 
@@ -200,6 +192,17 @@ impl Spanned for At<'_> {
 
 fn name_of(column: &Expr) -> Name {
     column.name().cloned().unwrap_or_default()
+}
+
+/// The name that Spark gives a column that has none: its expression, without ids and casts.
+fn pretty(value: &Expr) -> Name {
+    let plain = value.transform_up(&mut |part| match (part.name(), part.as_call("Cast")) {
+        (Some(name), _) => Expr::literal(name, DataType::String),
+        (_, Some([operand])) => operand.clone(),
+        _ if part.as_subquery().is_some() => Expr::literal("scalarsubquery()", DataType::String),
+        _ => part,
+    });
+    plain.to_string().replace("(distinct ", "(DISTINCT ").into()
 }
 
 /// The parts of a dotted name.

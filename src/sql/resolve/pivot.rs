@@ -6,11 +6,10 @@ use sqlparser::ast::{self, ExprWithAlias, Ident, Spanned};
 use super::grouping::is_aggregate;
 use super::literal::string;
 use super::scope::{Names, Rows, Scope};
-use super::select::pretty;
-use super::{At, Resolved, Resolver, name_of, node};
+use super::{At, Resolved, Resolver, name_of, pretty};
 use crate::plan::expr::Kind;
 use crate::plan::functions::{self, build, cast};
-use crate::plan::{AttributeSet, Builder, DataType, Expr, Name, Plan};
+use crate::plan::{AttributeSet, Builder, DataType, Expr, Name, Plan, op};
 
 /// An expression, and what a column that it gives rise to is called.
 type Labelled = (Expr, Name);
@@ -51,7 +50,7 @@ impl Resolver<'_> {
                 self.named(&self.only_where(&chosen, &aggregates[aggregate].0), name(value, aggregate))
             };
             let results = keys.iter().cloned().chain(cells.map(cell)).collect_vec();
-            return node!(self, Aggregate { keys: keys, results: results, child: input.plan });
+            return self.cx.make(op::Aggregate { keys: &keys, results: &results, child: &input.plan });
         }
         // Spark groups by the selector too, and then gathers each key's groups into an array.
         let column = self.named(&selector, selector.name().map_or("__pivot_col", Name::as_str));
@@ -64,8 +63,9 @@ impl Resolver<'_> {
         };
         let arrays = partial.iter().map(gather).collect::<Resolved<Vec<_>>>()?;
         let (inner_keys, results) = ([&keys[..], &[selector]].concat(), [&keys[..], &[column], &partial].concat());
-        let plan = node!(self, Aggregate { keys: inner_keys, results: results, child: input.plan })?;
-        let plan = node!(self, Aggregate { keys: &keys[..], results: [&keys[..], &arrays].concat(), child: plan })?;
+        let plan = self.cx.make(op::Aggregate { keys: &inner_keys, results: &results, child: &input.plan })?;
+        let plan =
+            self.cx.make(op::Aggregate { keys: &keys, results: &[&keys[..], &arrays].concat(), child: &plan })?;
         let cell = |(value, aggregate): (usize, usize)| {
             let item =
                 self.call("[]", vec![arrays[aggregate].to_attribute(), Expr::literal(value, DataType::Int)], at)?;
@@ -110,7 +110,11 @@ impl Resolver<'_> {
         let value = Expr::attribute(self.cx.fresh_id(), &value.value, common.clone(), true);
         let (projections, output) =
             (columns.iter().map(row).collect_vec(), [&kept[..], &[name, value.clone()]].concat());
-        let plan = node!(self, Expand { projections: projections, output: output, child: input.plan })?;
+        let plan = self.cx.make(op::Expand {
+            projections: projections.iter().map(Vec::as_slice).collect(),
+            output: &output,
+            child: &input.plan,
+        })?;
         self.filter((!keeps_nulls).then(|| value.is_not_null()), plan)
     }
 

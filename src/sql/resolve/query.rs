@@ -7,9 +7,9 @@ use sqlparser::ast::{self, SetExpr, SetOperator, SetQuantifier, Spanned};
 
 use super::cte::Ctes;
 use super::scope::{Names, Rows, Scope};
-use super::{Resolved, Resolver, name_of, node};
+use super::{Resolved, Resolver, name_of};
 use crate::plan::functions::{self, cast, coercion};
-use crate::plan::{Builder, DataType, Expr, Plan};
+use crate::plan::{Builder, DataType, Expr, Plan, op};
 
 impl Resolver<'_> {
     pub(super) fn query(self, query: &ast::Query) -> Resolved<Plan> {
@@ -93,13 +93,13 @@ impl Resolver<'_> {
             .common_types(&operands.iter().map(|(plan, at)| (&plan.output()[..], *at as &dyn Spanned)).collect_vec())?;
         let inputs: Vec<Plan> = operands.into_iter().map(|(plan, _)| self.converted(plan, &types)).try_collect()?;
         match operator {
-            SetOperator::Union if all => node!(self, Union { children: inputs }),
-            SetOperator::Union => node!(self, Distinct { child: node!(self, Union { children: inputs })? }),
-            SetOperator::Intersect => {
-                node!(self, Intersect { left: inputs[0].clone(), right: inputs[1].clone(), all: all })
+            SetOperator::Union if all => self.cx.make(op::Union { children: inputs.iter().collect() }),
+            SetOperator::Union => {
+                self.cx.make(op::Distinct { child: &self.cx.make(op::Union { children: inputs.iter().collect() })? })
             }
+            SetOperator::Intersect => self.cx.make(op::Intersect { left: &inputs[0], right: &inputs[1], all }),
             SetOperator::Except | SetOperator::Minus => {
-                node!(self, Except { left: inputs[0].clone(), right: inputs[1].clone(), all: all })
+                self.cx.make(op::Except { left: &inputs[0], right: &inputs[1], all })
             }
         }
     }
@@ -145,7 +145,10 @@ impl Resolver<'_> {
             let nullable = rows.iter().any(|row| row[position].nullable());
             Expr::attribute(self.cx.fresh_id(), format!("col{}", position + 1), data_type, nullable)
         };
-        node!(self, Values { output: types.into_iter().enumerate().map(column).collect_vec(), rows: rows })
+        self.cx.make(op::Values {
+            output: &types.into_iter().enumerate().map(column).collect_vec(),
+            rows: rows.iter().map(Vec::as_slice).collect(),
+        })
     }
 
     fn sorted(self, plan: Plan, order_by: Option<&ast::OrderBy>) -> Resolved<Plan> {
@@ -153,7 +156,7 @@ impl Resolver<'_> {
         let Rows { plan, scope } = Rows::named(plan, "");
         let order = self.order_by(order_by, plan.output(), Names::of(&scope))?;
         self.refuse_misplaced(&order, order_by, "the ORDER BY of a set operation")?;
-        node!(self, Sort { order: order, global: true, child: plan })
+        self.cx.make(op::Sort { order: &order, global: true, child: &plan })
     }
 
     fn limited(self, mut plan: Plan, clause: Option<&ast::LimitClause>) -> Resolved<Plan> {
@@ -163,13 +166,13 @@ impl Resolver<'_> {
             Some(other) => return Err(self.unsupported(other, "this form of LIMIT")),
         };
         if let Some(ast::Offset { value, rows: _ }) = offset {
-            plan = node!(self, Offset { offset: self.count(value)?, child: plan })?;
+            plan = self.cx.make(op::Offset { offset: self.count(value)?, child: &plan })?;
         }
         limit.as_ref().map_or(Ok(plan.clone()), |limit| self.limit(self.count(limit)?, plan))
     }
 
     pub(super) fn limit(self, limit: f64, child: Plan) -> Resolved<Plan> {
-        node!(self, GlobalLimit { limit: limit, child: node!(self, LocalLimit { limit: limit, child: child })? })
+        self.cx.make(op::GlobalLimit { limit, child: &self.cx.make(op::LocalLimit { limit, child: &child })? })
     }
 
     /// The value of an expression that reads no column.

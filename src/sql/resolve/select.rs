@@ -9,9 +9,9 @@ use super::grouping::{Grouping, aggregates, is_aggregate};
 use super::literal::ordinal;
 use super::scope::{Names, Rows};
 use super::window::{has_window, is_rank};
-use super::{At, Resolved, Resolver, dotted, name_of, node, parts};
+use super::{At, Resolved, Resolver, dotted, name_of, parts, pretty};
 use crate::plan::functions::{self, build};
-use crate::plan::{AttributeSet, Builder, DataType, Expr, Name, Plan};
+use crate::plan::{AttributeSet, Builder, DataType, Expr, Name, Plan, op};
 
 /// The select list, and after it the columns that later clauses need and it lacks.
 struct List<'a> {
@@ -122,7 +122,7 @@ impl Resolver<'_> {
         let mut plan = self.with_windows(list.columns, |columns| {
             let computed = match &grouping {
                 Some(grouping) => self.aggregate(grouping, columns, &input, select)?,
-                None => node!(self, Project { columns: columns, child: input.plan.clone() })?,
+                None => self.cx.make(op::Project { columns: &columns, child: &input.plan })?,
             };
             self.filter(having, computed)
         })?;
@@ -132,14 +132,14 @@ impl Resolver<'_> {
         }
         plan = self.project(carried, plan)?;
         if distinct {
-            plan = node!(self, Distinct { child: plan })?;
+            plan = self.cx.make(op::Distinct { child: &plan })?;
         }
         plan = self.hinted(plan, &hints)?;
         if !spread.is_empty() {
-            plan = node!(self, RepartitionByExpression { keys: spread, child: plan })?;
+            plan = self.cx.make(op::RepartitionByExpression { keys: &spread, child: &plan, partitions: None })?;
         }
         if !order.is_empty() {
-            plan = node!(self, Sort { order: order, global: order_by.is_some(), child: plan })?;
+            plan = self.cx.make(op::Sort { order: &order, global: order_by.is_some(), child: &plan })?;
         }
         self.project(output, plan)
     }
@@ -350,15 +350,4 @@ fn default_name(written: &ast::Expr, value: &Expr) -> Name {
         ast::Expr::CompoundIdentifier(path) => path.last().map_or(Name::new(), |name| name.value.as_str().into()),
         _ => pretty(value),
     }
-}
-
-/// The name that Spark gives a column that has none: its expression, without ids and casts.
-pub(super) fn pretty(value: &Expr) -> Name {
-    let plain = value.transform_up(&mut |part| match (part.name(), part.as_call("Cast")) {
-        (Some(name), _) => Expr::literal(name, DataType::String),
-        (_, Some([operand])) => operand.clone(),
-        _ if part.as_subquery().is_some() => Expr::literal("scalarsubquery()", DataType::String),
-        _ => part,
-    });
-    plain.to_string().replace("(distinct ", "(DISTINCT ").into()
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 use sqlparser::ast::{self, Ident, Spanned};
 
-use super::{At, Resolved, Resolver, dotted, name_of, node};
-use crate::plan::functions;
+use super::{At, Resolved, Resolver, dotted, name_of};
 use crate::plan::{Builder, DataType, Expr, Plan, Relation};
+use crate::plan::{functions, op};
 use crate::source::{Problem, Source};
 use crate::sql::parse::parse;
 use crate::tables::catalog::{Found, Length, Opened, Table, View};
@@ -86,8 +86,11 @@ impl Resolver<'_> {
             Expr::attribute(self.cx.fresh_id(), column.name.clone(), data_type.clone(), true)
         });
         let output = output.collect_vec();
-        let operator = if relation.format == "hive" { "HiveRelation" } else { "FileRelation" };
-        let leaf = self.cx.build(operator, [("relation", relation.into()), ("output", output[..].into())])?;
+        let (relation, output) = (&relation, &output[..]);
+        let leaf = match relation.format == "hive" {
+            true => self.cx.make(op::HiveRelation { relation, output })?,
+            false => self.cx.make(op::FileRelation { relation, output })?,
+        };
         let padded = |(column, (_, length)): (&Expr, &(DataType, Option<Length>))| {
             let Some(Length::Exactly(length)) = length else { return column.clone() };
             let padded = functions::call("StaticInvoke", vec![column.clone(), Expr::literal(length, DataType::Int)]);
@@ -114,17 +117,14 @@ impl Resolver<'_> {
         };
         let fraction = fraction.filter(|fraction| (0.0..=1.0).contains(fraction));
         let seed = seed.as_ref().map(|seed| number(&seed.value)).transpose()?.flatten();
-        node!(
-            self,
-            Sample {
-                lower_bound: 0.0,
-                upper_bound: fraction.ok_or_else(|| self.problem(at, "a sample must be between 0 and 100 percent"))?,
-                with_replacement: false,
-                seed: seed,
-                variant: seed.map_or_else(|| f64::from(self.cx.fresh_id()), |_| 0.0),
-                child: plan,
-            }
-        )
+        self.cx.make(op::Sample {
+            lower_bound: 0.0,
+            upper_bound: fraction.ok_or_else(|| self.problem(at, "a sample must be between 0 and 100 percent"))?,
+            with_replacement: false,
+            seed,
+            variant: seed.map_or_else(|| f64::from(self.cx.fresh_id()), |_| 0.0),
+            child: &plan,
+        })
     }
 
     pub(super) fn range(self, args: &[&ast::Expr], at: &dyn Spanned) -> Resolved<Plan> {
@@ -147,9 +147,6 @@ impl Resolver<'_> {
         let relation =
             Arc::new(Relation { identity, size: 8.0 * ((end - start) / step).ceil().max(0.0), ..Relation::default() });
         let output = vec![Expr::attribute(self.cx.fresh_id(), "id", DataType::Long, false)];
-        node!(
-            self,
-            Range { relation: relation, output: output, start: start, end: end, step: step, num_slices: slices }
-        )
+        self.cx.make(op::Range { relation: &relation, output: &output, start, end, step, num_slices: slices })
     }
 }

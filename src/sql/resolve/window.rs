@@ -6,10 +6,10 @@ use sqlparser::ast::{self, NamedWindowExpr, Spanned, WindowFrameBound, WindowFra
 
 use super::grouping::is_aggregate;
 use super::scope::Names;
-use super::{At, Resolved, Resolver, node};
+use super::{At, Resolved, Resolver};
 use crate::plan::functions::build::{self, Bound, Frame};
 use crate::plan::functions::{self, Family};
-use crate::plan::{Builder, Expr, Plan};
+use crate::plan::{Builder, Expr, Plan, op};
 
 pub(super) fn has_window(expr: &Expr) -> bool {
     expr.walk().any(|part| part.class() == "WindowExpression")
@@ -128,9 +128,9 @@ impl Resolver<'_> {
         let windowed = by_window.into_iter().try_fold(compute(inputs.columns)?, |child, (keys, functions)| {
             let (order, partition): (Vec<Expr>, Vec<Expr>) =
                 keys.iter().cloned().partition(|key| key.class() == "SortOrder");
-            node!(self, Window { functions: functions, partition: partition, order: order, child: child })
+            self.cx.make(op::Window { functions: &functions, partition: &partition, order: &order, child: &child })
         })?;
-        node!(self, Project { columns: columns, child: windowed })
+        self.cx.make(op::Project { columns: &columns, child: &windowed })
     }
 }
 

@@ -115,3 +115,8 @@ pub(super) fn range<'a>(cells: impl IntoIterator<Item = &'a Cell>) -> Option<(f6
     let numbers = cells.into_iter().filter_map(Cell::number).filter(|number| number.is_finite());
     itertools::Itertools::minmax(numbers).into_option()
 }
+
+/// Adds a column's value to a row's key. Rows with different keys differ; the reverse nearly always holds too.
+pub(super) fn mix(key: u64, value: u64) -> u64 {
+    key.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ value
+}

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::cell::{Cell, Cells};
+use super::cell::{Cell, Cells, mix};
 use super::sample::{Sample, Sampled};
 
 /// Neighbouring rows often share a value, as an order's lines do. Within this many rows, a value counts once.
@@ -19,11 +19,6 @@ pub(super) fn scaled(columns: &[&Cells], rows: &[usize], fraction: f64) -> f64 {
         rows.iter().partition(|row| nulls.iter().any(|(column, null)| column.rows[**row] == *null));
     jackknife(columns, &without, fraction)
         + if columns.len() > 1 { jackknife(columns, &with_null, fraction) } else { 0.0 }
-}
-
-/// Adds a column's value to a row's key. Rows with different keys differ; the reverse nearly always holds too.
-pub(super) fn mix(key: u64, value: u64) -> u64 {
-    key.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ value
 }
 
 pub(super) fn key_of(columns: &[&Cells], row: usize) -> u64 {

@@ -10,8 +10,7 @@ use parquet::data_type::{AsBytes, DataType};
 use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::file::serialized_reader::SerializedPageReader;
 
-use super::cell::{self, Cell, Cells};
-use super::distinct::mix;
+use super::cell::{self, Cell, Cells, mix};
 use super::footers::{Footers, RowGroup, chunk_range};
 use super::storage::{File, Part, Storage, attempt, fetch, spread};
 

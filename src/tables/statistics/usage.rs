@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use crate::plan::expr::Flags;
-use crate::plan::{Expr, ExprId, Plan, Relation};
+use crate::plan::{Expr, ExprId, Plan, Relation, View, field, op};
 
 /// Columns are positions in the relation.
 pub(super) struct Usage {
@@ -75,14 +75,14 @@ impl Survey {
                 self.derive(alias, alias);
             }
         }
-        let conjuncts = plan.expr("condition").map(Expr::conjuncts).unwrap_or_default();
-        match (plan.name(), plan.children()) {
-            ("Filter", [leaf]) => {
+        let conjuncts = plan.get(field::Condition).map(Expr::conjuncts).unwrap_or_default();
+        match plan.view() {
+            View::Filter(op::Filter { child: leaf, .. }) => {
                 let Some(relation) = leaf.relation() else { return };
                 let table = self.table(relation, leaf);
                 self.usages[table].filters.push((leaf.clone(), conjuncts));
             }
-            ("Join", _) => {
+            View::Join(_) => {
                 let is_key = |conjunct: &&Expr| conjunct.as_comparison().is_some_and(|(_, test, _)| test.is_equality());
                 for (table, keys) in self.by_table(conjuncts.iter().filter(is_key)) {
                     let usage = &mut self.usages[table];
@@ -91,7 +91,7 @@ impl Survey {
                     usage.key_sets.insert(keys);
                 }
             }
-            ("Union", children) => {
+            View::Union(op::Union { children }) => {
                 for child in children {
                     self.read(child.output().iter());
                     plan.output()
@@ -100,13 +100,13 @@ impl Survey {
                         .for_each(|(column, part)| self.derive(column, part));
                 }
             }
-            ("Expand", _) => {
-                for list in plan.field("projections").items() {
-                    plan.output().iter().zip(list.as_exprs()).for_each(|(column, part)| self.derive(column, part));
+            View::Expand(expand) => {
+                for list in expand.projections {
+                    plan.output().iter().zip(list).for_each(|(column, part)| self.derive(column, part));
                 }
             }
             _ => {
-                for (table, keys) in self.by_table(plan.exprs("keys").iter().chain(plan.exprs("partition"))) {
+                for (table, keys) in self.by_table(plan.get(field::Keys).iter().chain(plan.get(field::Partition))) {
                     self.usages[table].key_sets.insert(keys);
                 }
             }

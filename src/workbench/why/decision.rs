@@ -7,6 +7,7 @@ use crate::dsl::{Rule, Verdict};
 use crate::explain::candidates::wording;
 use crate::explain::words::seconds;
 use crate::memo::Candidate;
+use crate::plan::Op;
 use crate::search::{Choice, Pick, Priced};
 use crate::workbench::answers::{Answer, answers, cite, is_force, is_limit, is_prefer};
 
@@ -44,7 +45,7 @@ impl<'c> Inquiry<'_, 'c> {
         lines.extend(rewrites.map(|rule| format!("  with the rewrite {} ({})", rule.name, rule.span)));
         lines.extend(hints(&taken.logical).map(|hint| format!("  hinted {hint}{fate}")));
         lines.push(format!("  because {ground}"));
-        if taken.nodes().any(|node| node.is("FileScan") || node.is("HiveTableScan")) {
+        if taken.nodes().any(|node| node.is(Op::FileScan) || node.is(Op::HiveTableScan)) {
             lines.push("  `plansmith splits` explains its tasks".to_owned());
         }
         for Rival { margin, heading, reasons, is_forced, .. } in rivals {

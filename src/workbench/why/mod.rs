@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::builtins::Context;
 use crate::explain::candidates::decision;
 use crate::explain::{tree, words};
-use crate::plan::Plan;
+use crate::plan::{Op, Plan, Trait, op};
 use crate::profile::settings;
 use crate::query::Query;
 use crate::search::{Choice, Pick, Priced, Search};
@@ -98,8 +98,8 @@ fn mentions(name: &str, word: &str) -> bool {
 
 /// The hints on a logical join, such as `Broadcast on orders`.
 fn hints(join: &Plan) -> impl Iterator<Item = String> {
-    let sides = ["left_hint", "right_hint"].into_iter().zip(join.children());
-    sides.filter_map(|(field, side)| Some(format!("{} on {}", join.field(field).as_str()?, side.sources())))
+    let sides = op::Join::of(join).map(|join| [(join.left_hint, join.left), (join.right_hint, join.right)]);
+    sides.into_iter().flatten().filter_map(|(hint, side)| Some(format!("{} on {}", hint?.0, side.sources())))
 }
 
 impl<'c> Inquiry<'_, 'c> {
@@ -130,11 +130,11 @@ impl<'c> Inquiry<'_, 'c> {
         let cx = self.cx;
         let reader = above
             .find(|parent| parent.origin().rule.is_some())
-            .filter(|_| cx.is_a(node, "exchange") || node.is("SortExec"));
+            .filter(|_| cx.is_a(node, Trait::Exchange) || node.is(Op::SortExec));
         let need = reader.and_then(|reader| {
             let side = reader.children().iter().position(|side| side.walk().any(|below| below == node))?;
             let (required, input) = (cx.requirements(reader).get(side)?.clone(), node.child()?);
-            let (needed, given) = match node.is("SortExec") {
+            let (needed, given) = match node.is(Op::SortExec) {
                 true => (
                     format!("rows sorted by {}", cx.show(&required.ordering.into())),
                     cx.show(&cx.ordering(input).into()),
