@@ -11,6 +11,7 @@ use clap::Parser;
 use itertools::Itertools;
 use miette::{IntoDiagnostic, Result};
 use plansmith::dsl::RuleFiles;
+use plansmith::plan::Op;
 use plansmith::query::Environment;
 use plansmith::source::{Source, write_atomically};
 use plansmith::spark::{Launch, NodeCount, Session};
@@ -118,7 +119,9 @@ impl Arguments {
             let cx = query.context();
             let same_shape = real.iter().map(|node| &node.operator).eq(cbo.iter().map(|node| &node.operator));
             for (position, (node, count)) in query.plan.walk().zip(&real).enumerate() {
-                let Some(rows) = count.real_rows.filter(|_| node.is("Join") || node.is("Aggregate")) else { continue };
+                let Some(rows) = count.real_rows.filter(|_| node.is(Op::Join) || node.is(Op::Aggregate)) else {
+                    continue;
+                };
                 let estimate = cx.facts.estimate(node);
                 let spark = cbo.get(position).filter(|_| same_shape).and_then(|node| node.rows);
                 ours.push(q_error(estimate.rows, rows));

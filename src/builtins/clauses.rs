@@ -52,8 +52,7 @@ impl Context {
     }
 
     /// Whether a node's operator says `is` of this trait, and the condition, if any, holds.
-    pub fn is_a(&self, plan: &Plan, wanted: impl TryInto<Trait>) -> bool {
-        let Ok(wanted) = wanted.try_into() else { return false };
+    pub fn is_a(&self, plan: &Plan, wanted: Trait) -> bool {
         plan.operator().known.stated(wanted).is_some_and(|position| self.holds(plan, position))
     }
 

@@ -177,11 +177,6 @@ impl Context {
     pub fn stable_id(&self, key: impl std::hash::Hash) -> ExprId {
         *self.stable_ids.borrow_mut().entry(crate::plan::digest(key)).or_insert_with(|| self.fresh_id())
     }
-
-    /// Builds an operator that the engine needs. If the rules declare it otherwise, [`Context::check`] says so.
-    pub fn build_or_fail<'a>(&self, name: &str, fields: impl IntoIterator<Item = (&'a str, Value)>) -> Option<Plan> {
-        self.build(name, fields).map_err(|problem| self.fail(|| problem)).ok()
-    }
 }
 
 impl Builder for Context {

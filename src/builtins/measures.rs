@@ -76,5 +76,5 @@ impl Context {
 
 /// What a reused exchange or subquery points to. Any other node stands for itself.
 fn original(plan: &Plan) -> &Plan {
-    if plan.children().is_empty() { plan.field("original").as_plan().unwrap_or(plan) } else { plan }
+    if plan.children().is_empty() { plan.original().unwrap_or(plan) } else { plan }
 }

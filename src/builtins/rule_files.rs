@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::{functions, hooks};
 use crate::dsl::{ParsedRules, RuleFiles, RuleSet, Vocabulary, is_rule_file};
+use crate::plan::Op;
 use crate::profile::settings;
 use crate::source::{Problem, Problems, Source, write_atomically};
 
@@ -17,7 +18,7 @@ pub static VOCABULARY: LazyLock<Vocabulary> = LazyLock::new(|| Vocabulary {
     functions: functions::declarations().map(|builtin| (builtin.signature.name, builtin)).collect(),
     settings: settings::known().map(|setting| (setting.key, setting.ty())).collect(),
     hooks: hooks::declarations().into_iter().map(|hook| (hook.name, hook)).collect(),
-    root: "ReturnAnswer",
+    root: Op::ReturnAnswer.into(),
 });
 
 /// The embedded `rules/` folder: each file's path within it, and its text.

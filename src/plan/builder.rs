@@ -23,7 +23,7 @@ pub trait Builder {
 
     /// A node of a known operator, with defaults for the fields that its view lacks. It fails if the rules do not
     /// declare the operator, or give it a further field with no default.
-    fn make<F: Fields>(&self, fields: F) -> Result<Plan, Problem> {
+    fn build<F: Fields>(&self, fields: F) -> Result<Plan, Problem> {
         let operator = self.declared(F::OP.into())?;
         let placed = operator.known.viewed.iter().copied().zip(fields.values());
         Ok(self.assemble(operator, with_defaults(operator, placed)?, Origin::default()))
@@ -53,8 +53,8 @@ pub trait Builder {
         self.with_fields(plan, fields)
     }
 
-    /// A node by the names of its operator and fields. It fails if the rules declare them otherwise.
-    fn build<'a>(&self, name: &str, given: impl IntoIterator<Item = (&'a str, Value)>) -> Result<Plan, Problem> {
+    /// A node whose operator or fields are known only by name. It fails if the rules declare them otherwise.
+    fn build_named<'a>(&self, name: &str, given: impl IntoIterator<Item = (&'a str, Value)>) -> Result<Plan, Problem> {
         let operator = self.declared(name)?;
         Ok(self.assemble(operator, arrange(operator, given)?, Origin::default()))
     }
@@ -64,14 +64,6 @@ pub trait Builder {
             return plan.clone();
         }
         self.assemble(plan.operator(), fields, Origin { handle: None, ..plan.origin().clone() })
-    }
-
-    fn with_field(&self, plan: &Plan, name: &str, value: impl Into<Value>) -> Plan {
-        let mut fields: Box<[Value]> = plan.fields().into();
-        if let Some(position) = plan.operator().position(name) {
-            fields[position] = value.into();
-        }
-        self.with_fields(plan, fields)
     }
 
     fn map_exprs(&self, plan: &Plan, mut map: impl FnMut(&Expr) -> Expr) -> Plan {

@@ -96,28 +96,6 @@ impl Plan {
         &self.0.fields
     }
 
-    /// A field by name, or [`Value::None`] if the operator has none of that name.
-    pub fn field(&self, name: &str) -> &Value {
-        self.0.operator.position(name).and_then(|position| self.0.fields.get(position)).unwrap_or(&Value::None)
-    }
-
-    pub fn expr(&self, field: &str) -> Option<&Expr> {
-        self.field(field).as_expr()
-    }
-
-    pub fn exprs(&self, field: &str) -> &[Expr] {
-        self.field(field).as_exprs()
-    }
-
-    pub fn number(&self, field: &str) -> Option<f64> {
-        self.field(field).as_number()
-    }
-
-    /// A field that holds a member of an enum, as the Rust enum with the same members.
-    pub fn symbol<T: std::str::FromStr>(&self, field: &str) -> Option<T> {
-        self.field(field).as_str()?.parse().ok()
-    }
-
     /// The table that a leaf or a scan reads.
     pub fn relation(&self) -> Option<&Arc<Relation>> {
         self.fields().iter().find_map(|field| if let Value::Relation(relation) = field { Some(relation) } else { None })

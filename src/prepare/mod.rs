@@ -205,7 +205,7 @@ impl<'a> Preparation<'a> {
 
 /// A new node above the plan that it holds. If the rules lack its operator, [`Context::check`] says so.
 fn over(cx: &Context, node: impl op::Fields) -> Plan {
-    cx.make(node.clone()).unwrap_or_else(|problem| {
+    cx.build(node.clone()).unwrap_or_else(|problem| {
         cx.fail(|| problem);
         node.values().find_map(|value| value.as_plan().cloned()).expect("it holds a plan")
     })

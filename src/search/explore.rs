@@ -12,7 +12,7 @@ use super::soundness::{conform, keeps_seals};
 use crate::builtins::{Context, Searching};
 use crate::dsl::{Ask, Attempt, Rule, Stage};
 use crate::memo::{ClassId, Memo};
-use crate::plan::{Name, Plan};
+use crate::plan::{Name, Op, Plan};
 use crate::source::Problem;
 
 /// How many times a rewrite's result may itself be rewritten.
@@ -63,7 +63,7 @@ impl<'s, 'c> Explorer<'s, 'c> {
         for _ in 0..ROUNDS {
             let (before, nodes) = (self.results.len(), self.memo.borrow().reachable(class));
             let is_open = |node: &&Plan| {
-                !(node.is("ReturnAnswer") || self.cx.facts.is_sealed(node) || outdated.contains(&node.key()))
+                !(node.is(Op::ReturnAnswer) || self.cx.facts.is_sealed(node) || outdated.contains(&node.key()))
             };
             for node in nodes.iter().filter(is_open) {
                 for rule in rewrites_at(self.cx, Stage::Explore, node) {

@@ -18,7 +18,7 @@ use super::seal::Seals;
 use crate::builtins::Context;
 use crate::memo::{Candidate, ClassId, Memo};
 use crate::plan::properties::Distribution;
-use crate::plan::{Name, Plan, digest};
+use crate::plan::{Name, Op, Plan, Trait, digest};
 
 /// A query with no more logical nodes than this is searched in full, with no layout dropped.
 const SMALL_QUERY: usize = 16;
@@ -129,7 +129,7 @@ impl<'s, 'c> Extractor<'s, 'c> {
         let candidates = self.candidates(class);
         let mut found = self.cheapest_layouts(plan, candidates);
         // Every reader of a shared plan must get the same one.
-        found.truncate(if plan.is("Shared") { 1 } else { usize::MAX });
+        found.truncate(if plan.declares(Trait::PlannedOnce) { 1 } else { usize::MAX });
         let found: Rc<[Layout]> = found.into();
         self.layouts.insert(class, found.clone());
         found
@@ -191,7 +191,7 @@ impl<'s, 'c> Extractor<'s, 'c> {
         if ways.is_empty() {
             return;
         }
-        let key = digest((delivered, cx.tasks(&exemplar).to_bits(), cx.is_a(&exemplar, "exchange")));
+        let key = digest((delivered, cx.tasks(&exemplar).to_bits(), cx.is_a(&exemplar, Trait::Exchange)));
         let position = found.iter().position(|layout| layout.key == key).unwrap_or_else(|| {
             found.push(Layout { key, exemplar, winners: Vec::new() });
             found.len() - 1
@@ -228,7 +228,7 @@ impl<'s, 'c> Extractor<'s, 'c> {
     fn saved_by_reuse(&self, candidate: &Candidate, join: &Plan, inputs: &[&Layout]) -> f64 {
         let cx = self.cx;
         let sides = itertools::izip!(&candidate.holes, join.children(), inputs).filter(|_| !self.exhaustive);
-        let broadcasts = sides.filter(|(_, side, _)| side.is("BroadcastExchange"));
+        let broadcasts = sides.filter(|(_, side, _)| side.is(Op::BroadcastExchange));
         let share = |hole: &Plan| cx.hooks().reused_share(hole, &candidate.logical);
         broadcasts.map(|(hole, broadcast, input)| share(hole) * (cx.cost(broadcast) + input.cost())).sum()
     }
@@ -249,7 +249,7 @@ impl<'s, 'c> Extractor<'s, 'c> {
 fn always_moves(cx: &Context, candidate: &Candidate, hole: &Plan) -> bool {
     candidate.nodes().any(|node| {
         node.children().iter().position(|child| child == hole).is_some_and(|position| {
-            cx.is_a(node, "exchange")
+            cx.is_a(node, Trait::Exchange)
                 || node.children().len() > 1
                     && matches!(cx.requirements(node)[position].distribution, Distribution::Broadcast(_))
         })

@@ -2,7 +2,7 @@
 
 use crate::builtins::Context;
 use crate::memo::Candidate;
-use crate::plan::{Plan, digest};
+use crate::plan::{Plan, Trait, digest};
 use crate::prepare;
 
 /// A candidate over prepared inputs, with the exchanges and sorts that it needs.
@@ -17,5 +17,5 @@ pub fn layout(cx: &Context, plan: &Plan) -> u64 {
 
 /// Whether an input's rows reach the top of a plan with no exchange on the way.
 pub fn flows_into(cx: &Context, input: &Plan, plan: &Plan) -> bool {
-    plan == input || !cx.is_a(plan, "exchange") && plan.children().iter().any(|child| flows_into(cx, input, child))
+    plan == input || !cx.is_a(plan, Trait::Exchange) && plan.children().iter().any(|child| flows_into(cx, input, child))
 }

@@ -4,8 +4,8 @@ use super::layout::flows_into;
 use super::seal::Seals;
 use crate::builtins::Context;
 use crate::memo::Candidate;
-use crate::plan::Plan;
 use crate::plan::properties::Partitioning;
+use crate::plan::{Plan, Trait};
 
 /// The most bytes that the search's own choices can hold. What `first` chose is not counted.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -38,7 +38,7 @@ impl Held {
         }
         // Spark frees a hash table only when its task ends, and each takes whole pages however few its rows.
         let piles_up = cx.partitioning(input) != Partitioning::Single
-            && candidate.nodes().any(|node| cx.is_a(node, "merges_partitions"));
+            && candidate.nodes().any(|node| cx.is_a(node, Trait::MergesPartitions));
         Self { built: if piles_up { f64::INFINITY } else { self.built }, ..self }
     }
 

@@ -51,7 +51,7 @@ use serde::{Deserialize, Serialize};
 use crate::builtins::Context;
 use crate::dsl::{Attempt, Rule};
 use crate::memo::Memo;
-use crate::plan::{Builder, Name, Plan};
+use crate::plan::{Builder, Name, Plan, op};
 use crate::prepare::Preparation;
 use crate::source::Problem;
 
@@ -206,7 +206,7 @@ impl<'c> Search<'c> {
     /// What the strategies are asked to plan for a query or a subquery.
     fn answer(&self, query: &Plan, rules: Rules) -> Result<Plan, Problem> {
         let forces = rules == Rules::InForce && self.cx.rules.has_forced_rewrites();
-        let answer = self.cx.build("ReturnAnswer", [("child", query.clone().into())])?;
+        let answer = self.cx.build(op::ReturnAnswer { child: query })?;
         if forces { forced::forced(self.cx, &answer) } else { Ok(answer) }
     }
 

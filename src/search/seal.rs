@@ -11,7 +11,7 @@ use crate::builtins::{Context, Hooks};
 use crate::memo::Candidate;
 use crate::plan::expr::Flags;
 use crate::plan::properties::Partitioning;
-use crate::plan::{Expr, Plan, digest};
+use crate::plan::{Expr, Op, Plan, digest};
 
 /// A logical node that keeps its candidate. No rewrite replaces it or looks through it.
 pub struct Seal<'c> {
@@ -47,7 +47,7 @@ fn reading(cx: &Context, scan: &Plan) -> Option<u64> {
 /// Whether the search could change nothing in a query, as in one that takes any few rows.
 pub fn is_all_sealed(cx: &Context, query: &Plan) -> bool {
     let mut top =
-        std::iter::successors(Some(query), |node| node.child().filter(|_| node.is("Project") || node.is("Filter")));
+        std::iter::successors(Some(query), |node| node.child().filter(|_| node.is(Op::Project) || node.is(Op::Filter)));
     !query.flags().contains(Flags::SUBQUERY) && top.any(|node| cx.hooks().observes_order(node))
 }
 

@@ -7,7 +7,7 @@ use super::no_plan;
 use crate::builtins::Context;
 use crate::dsl::Rule;
 use crate::plan::expr::Kind;
-use crate::plan::{Builder, Expr, Plan};
+use crate::plan::{Builder, Expr, Op, Plan, Trait, field, op};
 use crate::source::Problem;
 
 /// The fields in which an operator names the columns that it makes. Its other expressions read its inputs.
@@ -26,8 +26,7 @@ pub fn conform(cx: &Context, rule: &Rule, original: &Plan, result: &Plan) -> Res
     if result.has_columns_of(original) {
         return Ok(result.clone());
     }
-    let ordered =
-        cx.build("Project", [("columns", original.output().clone().into()), ("child", result.clone().into())])?;
+    let ordered = cx.build(op::Project { columns: original.output(), child: result })?;
     Ok(ordered.with_origin(result.origin().clone()))
 }
 
@@ -64,19 +63,19 @@ fn flaws(node: &Plan) -> Vec<String> {
             found.extend(missing.map(|column| format!("that reads {column} where no input has it")));
         });
     }
-    match (node.name(), inputs) {
-        ("Join", [left, right]) if left.columns().intersects(right.columns()) => {
+    match (node.op(), inputs) {
+        (Op::Join, [left, right]) if left.columns().intersects(right.columns()) => {
             found.push("that joins two inputs with a column in common".to_owned());
         }
-        ("Union", [first, rest @ ..]) => {
+        (Op::Union, [first, rest @ ..]) => {
             let fits = |input: &Plan| {
                 let columns = first.output().iter().zip_longest(input.output().iter());
                 columns.map(|pair| pair.both()).all(|pair| pair.is_some_and(|(one, other)| is_alike(one, other)))
             };
             found.extend((!rest.iter().all(fits)).then(|| "that unites inputs with unlike columns".to_owned()));
         }
-        ("Aggregate" | "Combine", _) => {
-            let loose = node.exprs("results").iter().filter_map(|result| ungrouped(result, node.exprs("keys")));
+        _ if node.is(Op::Aggregate) || node.declares(Trait::PartialAggregate) => {
+            let loose = node.get(field::Results).iter().filter_map(|result| ungrouped(result, node.get(field::Keys)));
             found.extend(loose.map(|column| format!("that puts out {column} without grouping by it")));
         }
         _ => {}

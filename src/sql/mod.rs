@@ -23,7 +23,7 @@ pub fn plan(cx: &Context, catalog: &Catalog, scale: &Scale, statement: &Span) ->
     let (resolved, mut notes) = resolve::statement(cx, catalog, scale, statement)?;
     let optimizer = Optimizer::new(cx);
     // A rule about the whole query matches this root.
-    let root = optimizer.optimize(&cx.make(op::ReturnAnswer { child: &resolved })?);
+    let root = optimizer.optimize(&cx.build(op::ReturnAnswer { child: &resolved })?);
     let root = root.map_err(|problem| if problem.span().is_some() { problem } else { problem.located(&start) })?;
     let optimized = op::ReturnAnswer::of(&root).map_or(&root, |answer| answer.child).clone();
     let unsettled = optimizer.unsettled.take().into_iter();

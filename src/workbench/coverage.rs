@@ -128,7 +128,7 @@ impl Workbench {
         self.review(path)?;
         let query = self.environment.open(path)?;
         let cx = query.context();
-        let answer = cx.make(op::ReturnAnswer { child: &query.plan })?;
+        let answer = cx.build(op::ReturnAnswer { child: &query.plan })?;
         for node in answer.walk() {
             for rule in cx.rules.rules_for(node).filter(|rule| rule.kind == RuleKind::Strategy) {
                 let subject = node.clone().into();

@@ -125,9 +125,9 @@ fn results(steps: &str, ask: Ask) -> Vec<(f64, Option<u32>, Option<u32>)> {
          pattern Near(n: number) {{ Seed(n: exact) let n = exact + 1 }}
          strategy Grow {{ when 1 < 2 rule it {{ {steps} => Sprout(n) }} }}"
     ));
-    let seed = Value::Plan(cx.build("Seed", [("n", 5.0.into())]).unwrap());
+    let seed = Value::Plan(cx.build_named("Seed", [("n", 5.0.into())]).unwrap());
     let firings = cx.fire(cx.rules.rule("Grow.it").unwrap(), &seed, ask, None).into_iter();
-    let number = |result: &Value| result.as_plan().unwrap().number("n").unwrap();
+    let number = |result: &Value| result.as_plan().unwrap().fields()[0].as_number().unwrap();
     firings.map(|firing| (number(&firing.result), firing.standing.force, firing.standing.prefer)).collect()
 }
 
@@ -178,4 +178,34 @@ fn every_example_in_the_docs_loads_and_is_formatted() {
         }
     }
     assert!(examples > 5);
+}
+
+#[test]
+fn a_declaration_that_the_planner_cannot_use_is_refused() {
+    for (rules, place, message) in [
+        (
+            "logical Filter(test: expr, child: plan)",
+            "Filter",
+            "`Filter` must have the field `condition: expr`, which the planner uses",
+        ),
+        (
+            "logical Tail(limit: text, child: plan)",
+            "Tail",
+            "`Tail` must have the field `limit: number`, which the planner uses, but has `limit: text`",
+        ),
+        (
+            "trait exchange physical Move(child: plan) { is exchange }",
+            "Move",
+            "`Move` must have the field `id: number`, since it is `exchange`",
+        ),
+        (
+            "trait same_rows logical Keep(child: plan) { is same_rows when true }",
+            "Keep",
+            "`Keep` can be `same_rows` only with no condition, and with one input",
+        ),
+    ] {
+        let files = RuleFiles { built_in: vec![Source::new("own.rules", rules)], users: Vec::new() };
+        let problems = files.load().unwrap_err().0;
+        assert_eq!((&*problems[0].message, problems[0].span().unwrap().text()), (message, place));
+    }
 }

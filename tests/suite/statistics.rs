@@ -9,10 +9,10 @@ use parquet::schema::parser::parse_message_type;
 use plansmith::builtins::Context;
 use plansmith::dsl::RuleFiles;
 use plansmith::dsl::RuleSet;
-use plansmith::plan::fields::KeyPair;
 use plansmith::plan::functions::call;
+use plansmith::plan::readings::KeyPair;
 use plansmith::plan::relation::Column;
-use plansmith::plan::{Builder, DataType, Expr, JoinType, Plan, Relation, Value};
+use plansmith::plan::{Builder, DataType, Expr, JoinType, Plan, Relation, op};
 use plansmith::profile::Settings;
 use plansmith::tables::statistics::{File, Gatherer, Listing, Part, Storage, Version};
 
@@ -66,10 +66,9 @@ impl Disk {
             columns: names.map(|(name, _)| Column { name: name.into(), ..Column::default() }).into(),
             ..Relation::default()
         };
-        let fields = [("relation", Arc::new(relation).into()), ("output", Value::from(&output[..]))];
-        let mut plan = cx.build("FileRelation", fields).unwrap();
+        let mut plan = cx.build(op::FileRelation { relation: &Arc::new(relation), output: &output }).unwrap();
         if let Some(condition) = condition(&output) {
-            plan = cx.build("Filter", [("condition", condition.into()), ("child", plan.into())]).unwrap();
+            plan = cx.build(op::Filter { condition: &condition, child: &plan }).unwrap();
         }
         let listing = self.listed();
         gatherer.gather(&plan, cx, self, |_| listing.clone())
@@ -150,8 +149,8 @@ fn a_key_is_proven_by_reading_all_of_it_and_then_bounds_a_join() {
         let [left, right] = [(); 2].map(|()| disk.scan(&mut gatherer, &cx, |_| None));
         let condition = left.output()[1].equal_to(&right.output()[0]).into();
         let sides = [("left", left.into()), ("right", right.into())];
-        let join =
-            cx.build("Join", [("type", JoinType::Inner.into()), ("condition", condition)].into_iter().chain(sides));
+        let join = cx
+            .build_named("Join", [("type", JoinType::Inner.into()), ("condition", condition)].into_iter().chain(sides));
         let listing = disk.listed();
         cx.facts.proof(&gatherer.gather(&join.unwrap(), &cx, &mut disk, |_| listing.clone())).most_rows()
     };

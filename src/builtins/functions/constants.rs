@@ -127,6 +127,8 @@ functions!(
                 .all(|condition| evaluate(condition, &value).is_none_or(|answer| answer.literal_text() == Some("true")))
         };
         let kept = whole.files.iter().filter(passes).cloned().collect();
-        cx.with_field(leaf, "relation", Value::Relation(Arc::new(whole.with_only(kept))))
+        let (old, new) = (Value::from(whole), Value::from(Arc::new(whole.with_only(kept))));
+        let field = |value: &Value| if *value == old { new.clone() } else { value.clone() };
+        cx.with_fields(leaf, leaf.fields().iter().map(field).collect())
     }
 );

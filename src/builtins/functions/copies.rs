@@ -7,7 +7,7 @@ use super::functions;
 use crate::builtins::Context;
 use crate::plan::expr::{Flags, Kind, Role, Subquery};
 use crate::plan::functions::{Constant, call};
-use crate::plan::{Builder, DataType, Expr, Exprs, PerPlan, Plan, digest};
+use crate::plan::{Builder, DataType, Expr, Exprs, Op, PerPlan, Plan, Trait, digest, field};
 
 functions!(
     /// `exprs` with each of `values` replaced by the expression at its place in `replacements`.
@@ -40,7 +40,7 @@ functions!(
         let outlines = PerPlan::default();
         let outline = |plan: &Plan| outline(&outlines, plan);
         let counts = aggregates(plan, &|_| false).into_iter().map(outline).counts();
-        let is_repeated = |node: &Plan| node.is("Aggregate") && counts[&outline(node)] > 1;
+        let is_repeated = |node: &Plan| node.is(Op::Aggregate) && counts[&outline(node)] > 1;
         let mut sets: indexmap::IndexMap<u64, Vec<Plan>> = indexmap::IndexMap::new();
         for node in aggregates(plan, &is_repeated).into_iter().filter(|node| is_repeated(node)).unique() {
             sets.entry(outline(node)).or_default().push(node.clone());
@@ -64,16 +64,16 @@ pub(super) fn aggregates<'p>(plan: &'p Plan, last: &dyn Fn(&Plan) -> bool) -> Ve
     let within = |node: &'p Plan| {
         let scalars = node.subqueries().into_iter().filter(|subquery| subquery.role == Role::Scalar && !last(node));
         let inner = scalars.flat_map(|subquery| aggregates(&subquery.plan, last)).collect_vec();
-        node.is("Aggregate").then_some(node).into_iter().chain(inner)
+        node.is(Op::Aggregate).then_some(node).into_iter().chain(inner)
     };
-    plan.walk_until(|node| last(node) || node.is("Shared")).flat_map(within).collect()
+    plan.walk_until(|node| last(node) || node.declares(Trait::PlannedOnce)).flat_map(within).collect()
 }
 
 fn outline(known: &PerPlan<u64>, plan: &Plan) -> u64 {
     match plan.child() {
-        Some(child) if plan.is("Project") || plan.is("Filter") => outline(known, child),
+        Some(child) if plan.is(Op::Project) || plan.is(Op::Filter) => outline(known, child),
         _ => known.of(plan, || {
-            let own = digest((plan.name(), plan.exprs("keys").len(), plan.relation().map(|table| &table.name)));
+            let own = digest((plan.name(), plan.get(field::Keys).len(), plan.relation().map(|table| &table.name)));
             plan.children().iter().fold(own, |so_far, child| digest((so_far, outline(known, child))))
         }),
     }

@@ -7,7 +7,7 @@ use crate::builtins::Context;
 use crate::builtins::context::Scope;
 use crate::plan::expr::{Flags, Kind, Role, Subquery};
 use crate::plan::properties::{Distribution, Partitioning};
-use crate::plan::{Builder, Expr, Origin, Plan};
+use crate::plan::{Builder, Expr, Origin, Plan, field, op};
 
 /// The functions that take next to no time, though they can raise an error.
 const QUICK: &str = "Abs Add Average BRound Cast Ceil CheckOverflow DateAdd DateSub Divide ElementAt Exp Floor \
@@ -56,7 +56,7 @@ functions!(
     /// The fraction of its table that a scan reads, when its filters let it skip folders and row groups.
     fn unskipped_share(cx: &Context, scan: &Plan) -> f64 {
         let Some(table) = table_of(scan) else { return 1.0 };
-        let filters = scan.exprs("partition_filters").iter().chain(scan.exprs("data_filters"));
+        let filters = scan.get(field::PartitionFilters).iter().chain(scan.get(field::DataFilters));
         let with_constants = filters.filter_map(|filter| {
             let (column, _, constant) = filter.as_comparison()?;
             let position = table.output().iter().position(|own| own.id() == column.id())?;
@@ -96,7 +96,7 @@ functions!(
 
     /// The arguments of a logical aggregate's `DISTINCT` calls.
     fn distinct_values(aggregate: &Plan) -> Vec<Expr> {
-        let parts = aggregate.exprs("results").iter().flat_map(Expr::walk);
+        let parts = aggregate.get(field::Results).iter().flat_map(Expr::walk);
         let calls = parts.filter(|part| matches!(part.kind(), Kind::Aggregate { distinct: true, .. }));
         calls.flat_map(|call| call.args().first()).flat_map(Expr::args).unique().cloned().collect()
     }
@@ -117,11 +117,12 @@ functions!(
                 Distribution::Ordered(order) => Partitioning::Range(order, count as u32),
                 _ => return input.clone(),
             };
-            let exchange =
-                cx.build_or_fail("Exchange", [("partitioning", partitioning.into()), ("child", input.clone().into())]);
+            let exchange = cx
+                .build(op::Exchange { partitioning: &partitioning, child: input })
+                .map_err(|problem| cx.fail(|| problem));
             // Preparation leaves alone the partition count of a shuffle that a rule made.
             let origin = Origin { rule: node.origin().rule.clone(), ..Origin::default() };
-            exchange.map_or_else(|| input.clone(), |exchange| exchange.with_origin(origin))
+            exchange.map_or_else(|()| input.clone(), |exchange| exchange.with_origin(origin))
         });
         cx.with_children(node, &shuffled.collect_vec())
     }

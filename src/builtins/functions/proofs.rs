@@ -6,7 +6,7 @@ use super::functions;
 use crate::builtins::Context;
 use crate::facts::proof::table;
 use crate::plan::expr::Flags;
-use crate::plan::{AttributeSet, Expr, JoinType, Plan, Relation};
+use crate::plan::{AttributeSet, Expr, JoinType, Op, Plan, Relation};
 
 functions!(
     /// The most rows that a logical plan can have.
@@ -71,7 +71,7 @@ functions!(
 
     /// Whether two plans' scans list the same files, so that what is proven of one holds for the other.
     fn same_files(one: &Plan, other: &Plan) -> bool {
-        let tables = |plan| Plan::walk(plan).filter(|node| node.is("FileRelation")).filter_map(Plan::relation);
+        let tables = |plan| Plan::walk(plan).filter(|node| node.is(Op::FileRelation)).filter_map(Plan::relation);
         tables(one).zip(tables(other)).all(|(one, other)| Arc::ptr_eq(one, other))
     }
 

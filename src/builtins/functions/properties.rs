@@ -7,7 +7,7 @@ use super::functions;
 use crate::builtins::Context;
 use crate::plan::expr::Flags;
 use crate::plan::properties::{BroadcastMode, Distribution, Partitioning, is_sorted_by};
-use crate::plan::{Expr, Exprs, Plan, Synonyms};
+use crate::plan::{Expr, Exprs, Op, Plan, Synonyms};
 
 functions!(
     /// Rows with equal keys must be in one partition. With no keys, all rows must.
@@ -145,7 +145,7 @@ functions!(
         let mut shared = cx.partitioning(first).members().to_vec();
         shared.retain(|layout| matches!(layout, Partitioning::Hash(..) | Partitioning::Single));
         // Spark compares the keys' very attributes, which a shuffle that a rule placed may spell otherwise.
-        if first.walk_until(|node| node.is("Exchange")).any(Plan::is_placed_by_rule) {
+        if first.walk_until(|node| node.is(Op::Exchange)).any(Plan::is_placed_by_rule) {
             shared.retain(|layout| *layout == Partitioning::Single);
         }
         for input in rest {

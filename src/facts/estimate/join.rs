@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::facts::{Combination, doubt, intersection};
 use super::{Estimate, Estimator, Values};
-use crate::plan::fields::KeyPair;
+use crate::plan::readings::KeyPair;
 use crate::plan::{AttributeSet, Expr, JoinType};
 
 /// A key this many times sparser than its partner has outliers, such as -1 for "unknown", so its range misleads.

@@ -3,7 +3,7 @@
 use super::facts::{Combination, doubt};
 use super::{Estimate, Estimator, Values};
 use crate::facts::conditions::condition_digest;
-use crate::plan::fields::listed_rows;
+use crate::plan::readings::listed_rows;
 use crate::plan::relation::{Column, Slice};
 use crate::plan::{AttributeSet, Expr, Plan, field, op};
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::facts::{Combination, doubt};
 use super::value::either;
 use super::{Estimate, Estimator, Values};
-use crate::plan::fields::{branches, only_moves_rows, split_condition};
+use crate::plan::readings::{branches, only_moves_rows, split_condition};
 use crate::plan::{AttributeSet, Expr, JoinType, Plan, Trait, View, field, op};
 
 /// The rows that a generator is taken to make of one, when its input does not show how many.

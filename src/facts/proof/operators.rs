@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{Limits, Proof, Prover, UNBOUNDED, table};
-use crate::plan::fields::{KeyPair, branches, only_moves_rows, split_condition};
+use crate::plan::readings::{KeyPair, branches, only_moves_rows, split_condition};
 use crate::plan::{AttributeSet, DataType, Expr, JoinType, Plan, Trait, View, field, op};
 
 /// The keys that are kept for a join. They would multiply along a chain of joins.

@@ -1,7 +1,7 @@
 //! CBO's estimate of a join.
 
 use super::{Columns, SparkStatistics, Statistics, has_counts, only_nulls, rescale};
-use crate::plan::fields::{KeyPair, split_condition};
+use crate::plan::readings::{KeyPair, split_condition};
 use crate::plan::relation::ColumnStatistics;
 use crate::plan::{Expr, JoinType, Plan, field};
 

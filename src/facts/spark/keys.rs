@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{SparkStatistics, keeps_rows_apart};
-use crate::plan::fields::{KeyPair, split_condition};
+use crate::plan::readings::{KeyPair, split_condition};
 use crate::plan::{AttributeSet, Expr, JoinType, Plan, View, field, op};
 
 pub(super) type DistinctKeys = Vec<AttributeSet>;

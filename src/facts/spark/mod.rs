@@ -10,7 +10,7 @@ use std::rc::Rc;
 use bigdecimal::{BigDecimal, RoundingMode, ToPrimitive};
 use foldhash::HashMap;
 
-use crate::plan::fields::{listed_rows, only_moves_rows};
+use crate::plan::readings::{listed_rows, only_moves_rows};
 use crate::plan::relation::ColumnStatistics;
 use crate::plan::{DataType, Expr, ExprId, JoinType, PerPlan, Plan, View, op};
 use crate::profile::Settings;

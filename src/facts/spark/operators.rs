@@ -1,7 +1,7 @@
 //! Each operator's statistics: from sizes alone, and from counts where CBO has them.
 
 use super::{Columns, SparkStatistics, Statistics, ceil_product, filter, has_counts, only_nulls};
-use crate::plan::fields::{listed_rows, only_moves_rows};
+use crate::plan::readings::{listed_rows, only_moves_rows};
 use crate::plan::relation::ColumnStatistics;
 use crate::plan::{Expr, JoinType, Op, Plan, View, field, op};
 

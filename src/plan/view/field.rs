@@ -20,6 +20,7 @@ macro_rules! fields {
         impl Common {
             pub(super) const NAMES: &[&str] = &[$($declared),*];
 
+            #[expect(clippy::extra_unused_lifetimes, reason = "the table's types use it")]
             pub(super) fn declaration<'a>(self) -> (&'static str, Type) {
                 match self { $(Self::$name => ($declared, <$ty>::ty())),* }
             }
@@ -43,10 +44,12 @@ fields! {
     Keys = "keys": &'a [Expr], Calls = "calls": &'a [Expr], Results = "results": &'a [Expr],
     Clustering = "clustering": Option<&'a [Expr]>, Copies = "copies": f64,
     // Of joins.
-    JoinType = "type": Option<plan::JoinType>, JoinKeys = "keys": KeyLists<'a>, Build = "build": Option<BuildSide>,
+    JoinType = "type": Option<plan::JoinType>, Exists = "exists": Option<&'a Expr>, JoinKeys = "keys": KeyLists<'a>,
+    Build = "build": Option<BuildSide>,
     // Of scans.
     PartitionFilters = "partition_filters": &'a [Expr], DataFilters = "data_filters": &'a [Expr],
-    Buckets = "buckets": Option<Vec<f64>>, IgnoresBuckets = "ignores_buckets": bool, SplitBytes = "split_bytes": Option<f64>,
+    Buckets = "buckets": Option<Vec<f64>>, IgnoresBuckets = "ignores_buckets": bool,
+    SplitBytes = "split_bytes": Option<f64>,
     // Of exchanges and subqueries.
     Id = "id": f64, Origin = "origin": Option<ShuffleOrigin>, BroadcastMode = "mode": Option<&'a Distribution>,
     Label = "label": &'a str, Original = "original": Option<Query>,

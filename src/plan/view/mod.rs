@@ -73,8 +73,8 @@ impl Plan {
         self.operator().known.op
     }
 
-    pub fn is(&self, op: impl TryInto<Op>) -> bool {
-        op.try_into().is_ok_and(|op| self.op() == op)
+    pub fn is(&self, op: Op) -> bool {
+        self.op() == op
     }
 
     /// Whether its operator says `is` of a trait, under whatever condition. Those of logical operators have none.

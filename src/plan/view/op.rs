@@ -34,6 +34,7 @@ macro_rules! operators {
 
         impl Op {
             /// The names and types that its declaration must have.
+            #[expect(clippy::extra_unused_lifetimes, reason = "the table's types use it")]
             pub(super) fn fields<'a>(self) -> Vec<(&'static str, Type)> {
                 match self {
                     $(Self::$name => vec![$(([$($declared,)? stringify!($field)][0], <$ty>::ty())),*],)*
@@ -107,7 +108,7 @@ operators! {
     RepartitionByExpression<'a> { keys: &'a [Expr], partitions: Option<f64>, child: &'a Plan }
     RebalancePartitions<'a> { keys: &'a [Expr], partitions: Option<f64>, child: &'a Plan }
     DataWritingCommand<'a> { description: &'a str, planned: bool, child: &'a Plan, output: &'a [Expr] }
-    OneRowRelation {} LogicalRDD {} Opaque {} Shared {} Combine {}
+    OneRowRelation {} LogicalRDD {} Opaque {}
 
     // Logical, and only until the optimizer has run.
     Distinct<'a> { child: &'a Plan }

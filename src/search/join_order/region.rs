@@ -7,8 +7,8 @@ use itertools::Itertools;
 
 use super::{Set, members, only, within};
 use crate::builtins::Context;
-use crate::plan::fields::KeyPair;
-use crate::plan::{Expr, ExprId, Exprs, JoinType, Plan};
+use crate::plan::readings::KeyPair;
+use crate::plan::{Expr, ExprId, Exprs, JoinType, Op, Plan, field};
 
 pub struct Region {
     /// Left to right.
@@ -63,19 +63,19 @@ impl<'a> Flattened<'a> {
         if self.pruners.contains(&plan) || !self.holds_a_join(plan) {
             return self.inputs.push(Input { plan: plan.clone(), attachment: None, needs: 0 });
         }
-        match (plan.symbol::<JoinType>("type").filter(|join_type| !join_type.is_inner()), plan.children()) {
+        match (plan.get(field::JoinType).filter(|join_type| !join_type.is_inner()), plan.children()) {
             (Some(JoinType::RightOuter), [far, near]) => self.attach(plan, JoinType::LeftOuter, near, far),
             (Some(join_type), [near, far]) => self.attach(plan, join_type, near, far),
             (_, children) => {
                 children.iter().for_each(|child| self.add(child));
-                self.conjuncts.extend(plan.expr("condition").map(Expr::conjuncts).unwrap_or_default());
+                self.conjuncts.extend(plan.get(field::Condition).map(Expr::conjuncts).unwrap_or_default());
             }
         }
     }
 
     fn attach(&mut self, join: &Plan, join_type: JoinType, near: &'a Plan, far: &Plan) {
         self.add(near);
-        let (condition, exists) = (join.expr("condition").cloned(), join.expr("exists").cloned());
+        let (condition, exists) = (join.get(field::Condition).cloned(), join.get(field::Exists).cloned());
         self.inputs.push(Input {
             plan: far.clone(),
             attachment: Some(Attachment { join_type, condition, exists }),
@@ -85,7 +85,7 @@ impl<'a> Flattened<'a> {
 
     fn holds_a_join(&self, plan: &Plan) -> bool {
         let passable = |node: &Plan| !self.cx.facts.is_sealed(node) && self.cx.hooks().movable(node);
-        let reaches_a_join = std::iter::successors(Some(plan), |node| node.child()).any(|node| node.is("Join"));
+        let reaches_a_join = std::iter::successors(Some(plan), |node| node.child()).any(|node| node.is(Op::Join));
         reaches_a_join && passable(plan) && plan.child().is_none_or(|child| self.holds_a_join(child))
     }
 }

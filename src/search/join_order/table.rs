@@ -10,7 +10,7 @@ use super::{Set, members, only, within};
 use crate::builtins::{Context, JoinInput};
 use crate::facts::estimate::Estimate;
 use crate::facts::proof::Proof;
-use crate::plan::fields::KeyPair;
+use crate::plan::readings::KeyPair;
 use crate::plan::{Expr, JoinType};
 
 #[derive(Clone, Copy)]

@@ -4,7 +4,7 @@ use super::region::Region;
 use super::table::{Table, Way};
 use super::{Set, only};
 use crate::builtins::Context;
-use crate::plan::{Builder, Expr, Exprs, JoinType, Plan, Value};
+use crate::plan::{Builder, Expr, Exprs, JoinType, Plan, op};
 
 /// Like Spark's optimizer, it drops each column as soon as nothing above reads it.
 pub fn build(cx: &Context, region: &Region, table: &Table, way: &Way) -> Option<Plan> {
@@ -15,19 +15,15 @@ pub fn build(cx: &Context, region: &Region, table: &Table, way: &Way) -> Option<
     let (left, right) = (side(way.left)?, side(way.right)?);
     let tests = region.newly_testable(way.left, way.right).map(|predicate| predicate.expr.clone());
     let join = |join_type: JoinType, condition: Option<Expr>, exists: Option<Expr>| {
-        let inputs = [("left", left.clone().into()), ("right", right.clone().into())];
-        let rest: [(_, Value); 3] =
-            [("type", join_type.into()), ("condition", condition.into()), ("exists", exists.into())];
-        cx.build("Join", inputs.into_iter().chain(rest)).ok()
+        let (left, right, condition, exists) = (&left, &right, condition.as_ref(), exists.as_ref());
+        cx.build(op::Join { left, right, join_type, condition, exists, left_hint: None, right_hint: None }).ok()
     };
     let joined = match only(way.right).and_then(|input| region.inputs[input].attachment.as_ref()) {
         None => join(JoinType::Inner, Expr::all(region.keys(way.left, way.right).into_iter().chain(tests)), None)?,
         Some(attached) => {
             let joined = join(attached.join_type, attached.condition.clone(), attached.exists.clone())?;
             match Expr::all(tests) {
-                Some(condition) => {
-                    cx.build("Filter", [("condition", condition.into()), ("child", joined.into())]).ok()?
-                }
+                Some(condition) => cx.build(op::Filter { condition: &condition, child: &joined }).ok()?,
                 None => joined,
             }
         }
@@ -45,5 +41,5 @@ pub fn build(cx: &Context, region: &Region, table: &Table, way: &Way) -> Option<
     if kept == *joined.output() {
         return Some(joined);
     }
-    cx.build("Project", [("columns", kept.into()), ("child", joined.into())]).ok()
+    cx.build(op::Project { columns: &kept, child: &joined }).ok()
 }

@@ -9,7 +9,7 @@ use regex::Regex;
 use crate::builtins::Context;
 use crate::memo::Candidate;
 use crate::plan::properties::Partitioning;
-use crate::plan::{Name, Plan, Type, Value};
+use crate::plan::{Name, Op, Plan, Type, Value};
 use crate::search::Choice;
 
 /// Sizes stand in parentheses. They follow the statistics, so a pin prefers them but does not insist.
@@ -67,7 +67,7 @@ impl<'c> Outliner<'c> {
 
     /// The rewrites behind it. Most rewrites make projections, so those tell nothing.
     pub fn rewrites(&self, candidate: &Candidate) -> Vec<Name> {
-        let nodes = candidate.covered().chain(candidate.nodes()).filter(|node| !node.is("Project"));
+        let nodes = candidate.covered().chain(candidate.nodes()).filter(|node| !node.is(Op::Project));
         nodes.filter_map(|node| self.cx.rewrite_behind(node)).unique().collect()
     }
 }

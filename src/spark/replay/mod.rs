@@ -255,7 +255,7 @@ impl<'r> Writer<'_, 'r> {
                 .into_iter()
                 .chain(own)
                 .chain([("build", Value::symbol(side.to_string()))]);
-            cx.build(rival.into(), fields).is_ok_and(|other| {
+            cx.build_named(rival.into(), fields).is_ok_and(|other| {
                 let other = prepare::enforce(cx, other);
                 other.children().iter().chain([&other]).any(|node| cx.forbidding(node).is_some())
             })

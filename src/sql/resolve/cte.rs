@@ -32,7 +32,7 @@ impl Resolver<'_> {
             if let Some(looping) = ctes.looping.filter(|looping| looping.name.eq_ignore_ascii_case(name)) {
                 looping.reads.set(looping.reads.get() + 1);
                 let output = self.loop_columns(looping.columns);
-                return Some(self.cx.make(op::UnionLoopRef {
+                return Some(self.cx.build(op::UnionLoopRef {
                     loop_id: looping.id,
                     output: &output,
                     accumulated: false,
@@ -85,7 +85,7 @@ impl Resolver<'_> {
         let recursion = self.converted(recursion, &columns.iter().map(Expr::data_type).cloned().collect_vec())?;
         let output = self.loop_columns(anchor.output());
         self.cx
-            .make(op::UnionLoop { id: looping.id, anchor: &anchor, recursion: &recursion, output: &output })
+            .build(op::UnionLoop { id: looping.id, anchor: &anchor, recursion: &recursion, output: &output })
             .map(Some)
     }
 

@@ -245,7 +245,7 @@ impl Resolver<'_> {
             tested = tested.iter().zip(&types).map(|(value, to)| cast(value, to)).collect();
         }
         let parameters = outer.read.into_inner().into_iter().unique_by(Expr::id).collect_vec();
-        let root = self.cx.make(op::SubqueryRoot {
+        let root = self.cx.build(op::SubqueryRoot {
             parameters: &parameters,
             joined: role != Role::Scalar || !parameters.is_empty(),
             scalar: role == Role::Scalar,

@@ -27,7 +27,7 @@ impl Resolver<'_> {
             }
             so_far = Some(rows);
         }
-        so_far.map_or_else(|| Ok(Rows::named(self.cx.make(op::OneRowRelation {})?, "")), Ok)
+        so_far.map_or_else(|| Ok(Rows::named(self.cx.build(op::OneRowRelation {})?, "")), Ok)
     }
 
     fn join_type(self, join: &ast::Join) -> Resolved<(JoinType, &JoinConstraint)> {
@@ -115,7 +115,7 @@ impl Resolver<'_> {
                 let added = scope.columns()[left_width..].iter().map(|column| column.attribute.clone());
                 let added = added.map(|column| column.with_nullable(column.nullable() || !kind.is_inner()));
                 let added = added.collect_vec();
-                self.cx.make(op::LateralJoin {
+                self.cx.build(op::LateralJoin {
                     child: &left,
                     subquery: &subquery,
                     added: &added,
@@ -123,7 +123,7 @@ impl Resolver<'_> {
                     on: condition.as_ref(),
                 })?
             }
-            None => self.cx.make(op::Join {
+            None => self.cx.build(op::Join {
                 left: &left,
                 right: &right.plan,
                 join_type: kind,
@@ -165,7 +165,7 @@ impl Resolver<'_> {
         let keys = AttributeSet::of(keys.iter().flat_map(|(left, right)| [left, right]));
         rest.iter_mut().for_each(|column| column.hidden |= keys.holds(&column.attribute));
         let columns = merged.into_iter().chain(rest).sorted_by_key(|column| column.hidden).collect_vec();
-        let plan = self.cx.make(op::Project {
+        let plan = self.cx.build(op::Project {
             columns: &columns.iter().map(|column| column.attribute.clone()).collect_vec(),
             child: &joined.plan,
         })?;

@@ -35,7 +35,7 @@ impl Resolver<'_> {
         let args = args.into_iter().map(|arg| self.expression(arg, Names::of(&input.scope))).try_collect()?;
         let (mut scope, kept) = (input.scope.clone(), input.plan.output().to_vec());
         let (rows, generated) = self.generate(input, self.call(function, args, name)?, outer, ("", &[]), name)?;
-        let named = self.aliased(self.cx.make(op::Project { columns: &generated, child: &rows.plan })?, alias, "")?;
+        let named = self.aliased(self.cx.build(op::Project { columns: &generated, child: &rows.plan })?, alias, "")?;
         let columns = kept.into_iter().chain(named.plan.get(field::Columns).iter().cloned()).collect();
         scope.extend(named.scope.into_columns());
         Ok(Rows { plan: self.project(columns, rows.plan)?, scope })
@@ -96,6 +96,6 @@ impl Resolver<'_> {
 
     pub(super) fn generated(self, generation: &Generation, child: Plan) -> Resolved<Plan> {
         let (Generation { call, outer, columns }, kept) = (generation, child.output().clone());
-        self.cx.make(op::Generate { generator: &call, kept: &kept, outer: *outer, generated: &columns, child: &child })
+        self.cx.build(op::Generate { generator: call, kept: &kept, outer: *outer, generated: columns, child: &child })
     }
 }

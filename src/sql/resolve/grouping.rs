@@ -115,7 +115,7 @@ impl Resolver<'_> {
             if results.iter().flat_map(Expr::walk).any(|part| matches!(part.class(), "Grouping" | "GroupingID")) {
                 return Err(self.problem(at, "grouping() needs ROLLUP, CUBE or GROUPING SETS"));
             }
-            return self.cx.make(op::Aggregate { keys: &grouping.keys, results: &results, child: &input.plan });
+            return self.cx.build(op::Aggregate { keys: &grouping.keys, results: &results, child: &input.plan });
         };
         let (keys, expanded) = self.expand(grouping, sets, &input.plan)?;
         let (id, mut problem) = (&keys[grouping.keys.len()], None);
@@ -130,7 +130,7 @@ impl Resolver<'_> {
             value.alias(result.id().unwrap_or_default(), name_of(result))
         };
         let results = results.iter().map(&mut result).collect_vec();
-        problem.map_or_else(|| self.cx.make(op::Aggregate { keys: &keys, results: &results, child: &expanded }), Err)
+        problem.map_or_else(|| self.cx.build(op::Aggregate { keys: &keys, results: &results, child: &expanded }), Err)
     }
 
     /// The keys to aggregate by, with the set's id last, and the plan that copies each row for each set.
@@ -143,7 +143,7 @@ impl Resolver<'_> {
             .collect_vec();
         let others = input.output().iter().filter(|column| !values.contains(column));
         let child =
-            self.cx.make(op::Project { columns: &others.chain(&values).cloned().collect_vec(), child: &input })?;
+            self.cx.build(op::Project { columns: &others.chain(&values).cloned().collect_vec(), child: input })?;
         let marker = |name: &str, data_type| Expr::attribute(self.cx.fresh_id(), name, data_type, false);
         let mut keys = values.iter().map(|value| self.copy_of(value, name_of(value)).with_nullable(true)).collect_vec();
         keys.push(marker("spark_grouping_id", DataType::Long));
@@ -164,7 +164,7 @@ impl Resolver<'_> {
             input.output().iter().cloned().chain(values.iter().zip(present).map(value)).chain(markers).collect_vec()
         };
         let projections = present.iter().enumerate().map(projection).collect_vec();
-        let plan = self.cx.make(op::Expand {
+        let plan = self.cx.build(op::Expand {
             projections: projections.iter().map(Vec::as_slice).collect(),
             output: &[&input.output()[..], &keys].concat(),
             child: &child,

@@ -59,7 +59,7 @@ impl Resolver<'_> {
         let applies =
             |args: &[ast::Expr]| table.map_or(args.is_empty(), |table| args.iter().any(|arg| names(arg, table)));
         match hints.0.iter().filter(|(_, args)| applies(args)).find_map(|(name, _)| join_strategy(name)) {
-            Some(strategy) => self.cx.make(op::Hint { strategy: JoinHint(strategy), child: &plan }),
+            Some(strategy) => self.cx.build(op::Hint { strategy: JoinHint(strategy), child: &plan }),
             None => Ok(plan),
         }
     }
@@ -85,19 +85,21 @@ impl Resolver<'_> {
         match (hint, count, &keys[..]) {
             (_, Some(0.0), _) => Err(Problem::new("there must be at least one partition")),
             ("COALESCE" | "REPARTITION", Some(count), []) => {
-                self.cx.make(op::Repartition { partitions: count, shuffle: hint != "COALESCE", child: &plan })
+                self.cx.build(op::Repartition { partitions: count, shuffle: hint != "COALESCE", child: &plan })
             }
             ("REPARTITION", ..) => {
-                self.cx.make(op::RepartitionByExpression { keys: &keys, partitions: count, child: &plan })
+                self.cx.build(op::RepartitionByExpression { keys: &keys, partitions: count, child: &plan })
             }
-            ("REPARTITION_BY_RANGE", _, [_, ..]) => self.cx.make(op::RepartitionByExpression {
+            ("REPARTITION_BY_RANGE", _, [_, ..]) => self.cx.build(op::RepartitionByExpression {
                 keys: &keys.iter().map(Expr::ascending).collect::<Vec<_>>(),
                 partitions: count,
                 child: &plan,
             }),
             // Without adaptive execution, nothing could act on it.
             ("REBALANCE", ..) if !self.cx.settings.flag("spark.sql.adaptive.enabled") => Ok(plan),
-            ("REBALANCE", ..) => self.cx.make(op::RebalancePartitions { keys: &keys, partitions: count, child: &plan }),
+            ("REBALANCE", ..) => {
+                self.cx.build(op::RebalancePartitions { keys: &keys, partitions: count, child: &plan })
+            }
             _ => Err(Problem::new("these are not its arguments")),
         }
     }

@@ -47,8 +47,8 @@ impl Resolver<'_> {
         };
         let rows = self.project((0..target.fixed.len()).map(stored).try_collect()?, query.clone())?;
         let (description, order) = (description(&target, &rows, *overwrite), self.write_order(&target, &rows, name)?);
-        let child = self.cx.make(op::SortedWrite { order: &order, child: &rows })?;
-        self.cx.make(op::DataWritingCommand { description: &description, planned: true, child: &child, output: &[] })
+        let child = self.cx.build(op::SortedWrite { order: &order, child: &rows })?;
+        self.cx.build(op::DataWritingCommand { description: &description, planned: true, child: &child, output: &[] })
     }
 
     fn target(self, name: &[Ident]) -> Resolved<Target> {

@@ -171,13 +171,13 @@ impl Resolver<'_> {
         if columns[..] == child.output()[..] {
             Ok(child)
         } else {
-            self.cx.make(op::Project { columns: &columns, child: &child })
+            self.cx.build(op::Project { columns: &columns, child: &child })
         }
     }
 
     fn filter(self, condition: Option<Expr>, child: Plan) -> Resolved<Plan> {
         condition
-            .map_or(Ok(child.clone()), |condition| self.cx.make(op::Filter { condition: &condition, child: &child }))
+            .map_or(Ok(child.clone()), |condition| self.cx.build(op::Filter { condition: &condition, child: &child }))
     }
 }
 

@@ -50,7 +50,7 @@ impl Resolver<'_> {
                 self.named(&self.only_where(&chosen, &aggregates[aggregate].0), name(value, aggregate))
             };
             let results = keys.iter().cloned().chain(cells.map(cell)).collect_vec();
-            return self.cx.make(op::Aggregate { keys: &keys, results: &results, child: &input.plan });
+            return self.cx.build(op::Aggregate { keys: &keys, results: &results, child: &input.plan });
         }
         // Spark groups by the selector too, and then gathers each key's groups into an array.
         let column = self.named(&selector, selector.name().map_or("__pivot_col", Name::as_str));
@@ -63,9 +63,9 @@ impl Resolver<'_> {
         };
         let arrays = partial.iter().map(gather).collect::<Resolved<Vec<_>>>()?;
         let (inner_keys, results) = ([&keys[..], &[selector]].concat(), [&keys[..], &[column], &partial].concat());
-        let plan = self.cx.make(op::Aggregate { keys: &inner_keys, results: &results, child: &input.plan })?;
+        let plan = self.cx.build(op::Aggregate { keys: &inner_keys, results: &results, child: &input.plan })?;
         let plan =
-            self.cx.make(op::Aggregate { keys: &keys, results: &[&keys[..], &arrays].concat(), child: &plan })?;
+            self.cx.build(op::Aggregate { keys: &keys, results: &[&keys[..], &arrays].concat(), child: &plan })?;
         let cell = |(value, aggregate): (usize, usize)| {
             let item =
                 self.call("[]", vec![arrays[aggregate].to_attribute(), Expr::literal(value, DataType::Int)], at)?;
@@ -110,7 +110,7 @@ impl Resolver<'_> {
         let value = Expr::attribute(self.cx.fresh_id(), &value.value, common.clone(), true);
         let (projections, output) =
             (columns.iter().map(row).collect_vec(), [&kept[..], &[name, value.clone()]].concat());
-        let plan = self.cx.make(op::Expand {
+        let plan = self.cx.build(op::Expand {
             projections: projections.iter().map(Vec::as_slice).collect(),
             output: &output,
             child: &input.plan,

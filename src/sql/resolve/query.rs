@@ -93,13 +93,13 @@ impl Resolver<'_> {
             .common_types(&operands.iter().map(|(plan, at)| (&plan.output()[..], *at as &dyn Spanned)).collect_vec())?;
         let inputs: Vec<Plan> = operands.into_iter().map(|(plan, _)| self.converted(plan, &types)).try_collect()?;
         match operator {
-            SetOperator::Union if all => self.cx.make(op::Union { children: inputs.iter().collect() }),
+            SetOperator::Union if all => self.cx.build(op::Union { children: inputs.iter().collect() }),
             SetOperator::Union => {
-                self.cx.make(op::Distinct { child: &self.cx.make(op::Union { children: inputs.iter().collect() })? })
+                self.cx.build(op::Distinct { child: &self.cx.build(op::Union { children: inputs.iter().collect() })? })
             }
-            SetOperator::Intersect => self.cx.make(op::Intersect { left: &inputs[0], right: &inputs[1], all }),
+            SetOperator::Intersect => self.cx.build(op::Intersect { left: &inputs[0], right: &inputs[1], all }),
             SetOperator::Except | SetOperator::Minus => {
-                self.cx.make(op::Except { left: &inputs[0], right: &inputs[1], all })
+                self.cx.build(op::Except { left: &inputs[0], right: &inputs[1], all })
             }
         }
     }
@@ -145,7 +145,7 @@ impl Resolver<'_> {
             let nullable = rows.iter().any(|row| row[position].nullable());
             Expr::attribute(self.cx.fresh_id(), format!("col{}", position + 1), data_type, nullable)
         };
-        self.cx.make(op::Values {
+        self.cx.build(op::Values {
             output: &types.into_iter().enumerate().map(column).collect_vec(),
             rows: rows.iter().map(Vec::as_slice).collect(),
         })
@@ -156,7 +156,7 @@ impl Resolver<'_> {
         let Rows { plan, scope } = Rows::named(plan, "");
         let order = self.order_by(order_by, plan.output(), Names::of(&scope))?;
         self.refuse_misplaced(&order, order_by, "the ORDER BY of a set operation")?;
-        self.cx.make(op::Sort { order: &order, global: true, child: &plan })
+        self.cx.build(op::Sort { order: &order, global: true, child: &plan })
     }
 
     fn limited(self, mut plan: Plan, clause: Option<&ast::LimitClause>) -> Resolved<Plan> {
@@ -166,13 +166,13 @@ impl Resolver<'_> {
             Some(other) => return Err(self.unsupported(other, "this form of LIMIT")),
         };
         if let Some(ast::Offset { value, rows: _ }) = offset {
-            plan = self.cx.make(op::Offset { offset: self.count(value)?, child: &plan })?;
+            plan = self.cx.build(op::Offset { offset: self.count(value)?, child: &plan })?;
         }
         limit.as_ref().map_or(Ok(plan.clone()), |limit| self.limit(self.count(limit)?, plan))
     }
 
     pub(super) fn limit(self, limit: f64, child: Plan) -> Resolved<Plan> {
-        self.cx.make(op::GlobalLimit { limit, child: &self.cx.make(op::LocalLimit { limit, child: &child })? })
+        self.cx.build(op::GlobalLimit { limit, child: &self.cx.build(op::LocalLimit { limit, child: &child })? })
     }
 
     /// The value of an expression that reads no column.

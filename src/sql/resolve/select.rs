@@ -122,7 +122,7 @@ impl Resolver<'_> {
         let mut plan = self.with_windows(list.columns, |columns| {
             let computed = match &grouping {
                 Some(grouping) => self.aggregate(grouping, columns, &input, select)?,
-                None => self.cx.make(op::Project { columns: &columns, child: &input.plan })?,
+                None => self.cx.build(op::Project { columns: &columns, child: &input.plan })?,
             };
             self.filter(having, computed)
         })?;
@@ -132,14 +132,14 @@ impl Resolver<'_> {
         }
         plan = self.project(carried, plan)?;
         if distinct {
-            plan = self.cx.make(op::Distinct { child: &plan })?;
+            plan = self.cx.build(op::Distinct { child: &plan })?;
         }
         plan = self.hinted(plan, &hints)?;
         if !spread.is_empty() {
-            plan = self.cx.make(op::RepartitionByExpression { keys: &spread, child: &plan, partitions: None })?;
+            plan = self.cx.build(op::RepartitionByExpression { keys: &spread, child: &plan, partitions: None })?;
         }
         if !order.is_empty() {
-            plan = self.cx.make(op::Sort { order: &order, global: order_by.is_some(), child: &plan })?;
+            plan = self.cx.build(op::Sort { order: &order, global: order_by.is_some(), child: &plan })?;
         }
         self.project(output, plan)
     }

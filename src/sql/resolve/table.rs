@@ -88,8 +88,8 @@ impl Resolver<'_> {
         let output = output.collect_vec();
         let (relation, output) = (&relation, &output[..]);
         let leaf = match relation.format == "hive" {
-            true => self.cx.make(op::HiveRelation { relation, output })?,
-            false => self.cx.make(op::FileRelation { relation, output })?,
+            true => self.cx.build(op::HiveRelation { relation, output })?,
+            false => self.cx.build(op::FileRelation { relation, output })?,
         };
         let padded = |(column, (_, length)): (&Expr, &(DataType, Option<Length>))| {
             let Some(Length::Exactly(length)) = length else { return column.clone() };
@@ -117,7 +117,7 @@ impl Resolver<'_> {
         };
         let fraction = fraction.filter(|fraction| (0.0..=1.0).contains(fraction));
         let seed = seed.as_ref().map(|seed| number(&seed.value)).transpose()?.flatten();
-        self.cx.make(op::Sample {
+        self.cx.build(op::Sample {
             lower_bound: 0.0,
             upper_bound: fraction.ok_or_else(|| self.problem(at, "a sample must be between 0 and 100 percent"))?,
             with_replacement: false,
@@ -147,6 +147,6 @@ impl Resolver<'_> {
         let relation =
             Arc::new(Relation { identity, size: 8.0 * ((end - start) / step).ceil().max(0.0), ..Relation::default() });
         let output = vec![Expr::attribute(self.cx.fresh_id(), "id", DataType::Long, false)];
-        self.cx.make(op::Range { relation: &relation, output: &output, start, end, step, num_slices: slices })
+        self.cx.build(op::Range { relation: &relation, output: &output, start, end, step, num_slices: slices })
     }
 }

@@ -128,9 +128,9 @@ impl Resolver<'_> {
         let windowed = by_window.into_iter().try_fold(compute(inputs.columns)?, |child, (keys, functions)| {
             let (order, partition): (Vec<Expr>, Vec<Expr>) =
                 keys.iter().cloned().partition(|key| key.class() == "SortOrder");
-            self.cx.make(op::Window { functions: &functions, partition: &partition, order: &order, child: &child })
+            self.cx.build(op::Window { functions: &functions, partition: &partition, order: &order, child: &child })
         })?;
-        self.cx.make(op::Project { columns: &columns, child: &windowed })
+        self.cx.build(op::Project { columns: &columns, child: &windowed })
     }
 }
 

@@ -6,8 +6,8 @@ use itertools::Itertools;
 use plansmith::builtins::Context;
 use plansmith::dsl::Ask;
 use plansmith::memo::{Candidate, ClassId, Memo};
-use plansmith::plan::Plan;
 use plansmith::plan::properties::Partitioning;
+use plansmith::plan::{Op, Plan, Trait, field};
 use plansmith::search::{Choice, Planned, Search};
 
 use super::queries::random_query;
@@ -18,16 +18,16 @@ const MOST_PLANS: usize = 4000;
 /// The memo also holds what `first` looked at and passed over, whatever its limits.
 fn is_permitted(search: &Search, candidate: &Candidate) -> bool {
     let results = search.cx.fire(candidate.rule, &candidate.logical.clone().into(), Ask::Permitted, None);
-    let kind = |plan: &Plan| (plan.name().to_owned(), plan.field("build").clone());
+    let kind = |plan: &Plan| (plan.name().to_owned(), plan.get(field::Build));
     results.iter().filter_map(|firing| firing.result.as_plan()).any(|result| kind(result) == kind(&candidate.fragment))
 }
 
 /// Whether one task would build the hash tables of several partitions.
 fn piles_up_tables(cx: &Context, plan: &Plan) -> bool {
     fn builds(plan: &Plan) -> bool {
-        plan.is("ShuffledHashJoin") || !plan.name().ends_with("Exchange") && plan.children().iter().any(builds)
+        plan.is(Op::ShuffledHashJoin) || !plan.name().ends_with("Exchange") && plan.children().iter().any(builds)
     }
-    let mut merged = plan.walk().filter(|node| cx.is_a(node, "merges_partitions")).flat_map(Plan::children);
+    let mut merged = plan.walk().filter(|node| cx.is_a(node, Trait::MergesPartitions)).flat_map(Plan::children);
     merged.any(|input| cx.partitioning(input) != Partitioning::Single && builds(input))
 }
 

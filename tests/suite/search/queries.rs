@@ -57,7 +57,7 @@ impl Maker {
     }
 
     pub fn node<const N: usize>(&self, name: &str, fields: [(&str, Value); N]) -> Plan {
-        self.cx.build(name, fields).unwrap()
+        self.cx.build_named(name, fields).unwrap()
     }
 
     /// Its columns are `NAME.id`, a key; `NAME.fk`, in which each value is there four times; and `NAME.band`, with few.

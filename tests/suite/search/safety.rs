@@ -5,7 +5,8 @@ use std::sync::Arc;
 use plansmith::explain;
 use plansmith::plan::expr::{Flags, Function, Kind};
 use plansmith::plan::functions::call;
-use plansmith::plan::{Builder, DataType, Expr, JoinType, Plan, Value};
+use plansmith::plan::view::JoinHint;
+use plansmith::plan::{Builder, DataType, Expr, JoinType, Plan, Value, op};
 use plansmith::search::{Pick, Search};
 
 use super::queries::{Maker, long};
@@ -140,7 +141,9 @@ fn a_hinted_or_forced_join_stays_where_it_is() {
         rule merge { EquiJoin(left, right, type, keys, residual) force reads(right, "colours") and not reads(right, "items")
             => SortMergeJoin(later(left), later(right), type, keys, residual) } }"#;
     let (plain, forced) = (Maker::new("", &[]), Maker::new(forcing, &[]));
-    let hinted = plain.cx.with_field(&badly_ordered(&plain, |_| None), "right_hint", Value::symbol("ShuffleMerge"));
+    let top = badly_ordered(&plain, |_| None);
+    let hinted =
+        plain.cx.update(&top, op::Join { right_hint: Some(JoinHint("ShuffleMerge")), ..op::Join::of(&top).unwrap() });
     for [_, cheapest] in [plans(&plain, hinted), plans(&forced, badly_ordered(&forced, |_| None))] {
         let top = cheapest.lines().find(|line| line.contains("Join")).unwrap();
         assert!(top.contains("SortMergeJoin") && top.contains("colours.id"), "{cheapest}");

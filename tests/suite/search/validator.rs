@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use plansmith::builtins::Context;
 use plansmith::plan::properties::{Distribution, Partitioning};
-use plansmith::plan::{Expr, Plan, Value};
+use plansmith::plan::{Expr, Op, Plan, Value, field};
 
 pub fn faults(cx: &Context, plan: &Plan) -> Vec<String> {
     let at_each_node = plan.walk().flat_map(|node| {
@@ -16,17 +16,18 @@ pub fn faults(cx: &Context, plan: &Plan) -> Vec<String> {
 /// Columns that a node reads, but that no input puts out and it does not make itself.
 fn unresolved(node: &Plan) -> impl Iterator<Item = String> {
     let inputs = node.children().iter().flat_map(|child| child.output().iter());
+    let named = |wanted| node.named_fields().find(|(name, _)| *name == wanted).map(|(_, value)| value);
     let mut known = inputs
-        .chain(node.exprs("output"))
-        .chain(node.exprs("keys"))
-        .chain(node.expr("exists"))
+        .chain(named("output").map_or(&[][..], Value::as_exprs))
+        .chain(node.get(field::Keys))
+        .chain(node.get(field::Exists))
         .filter_map(Expr::id)
         .collect_vec();
     let mut read = node.expressions();
     // An aggregate's results read its own buffers, and only its first stage evaluates the calls' arguments.
-    if let Value::Exprs(calls) = node.field("calls") {
+    if let Some(Value::Exprs(calls)) = named("calls") {
         let first_stage = calls.iter().filter(|call| call.to_string().starts_with("partial_"));
-        read = node.exprs("keys").iter().chain(first_stage).collect();
+        read = node.get(field::Keys).iter().chain(first_stage).collect();
         known = node.children().iter().flat_map(|child| child.output().iter()).filter_map(Expr::id).collect();
     }
     let missing =
@@ -44,7 +45,7 @@ fn unmet(cx: &Context, node: &Plan) -> Vec<String> {
         let (met, wanted) = match &needs.distribution {
             Distribution::Unspecified => (true, ""),
             Distribution::AllTuples => (layouts.partitions() == 1, "in one partition"),
-            Distribution::Broadcast(_) => (source(child).is("BroadcastExchange"), "broadcast"),
+            Distribution::Broadcast(_) => (source(child).is(Op::BroadcastExchange), "broadcast"),
             Distribution::Clustered(keys) => (some_layout(&|layout| positions(layout, keys).is_some()), "clustered"),
             Distribution::Ordered(order) => (
                 some_layout(
@@ -98,5 +99,5 @@ fn positions(layout: &Partitioning, keys: &[Expr]) -> Option<Vec<Vec<usize>>> {
 
 fn source(plan: &Plan) -> &Plan {
     let plan = plansmith::explain::tree::unwrapped(plan);
-    plan.field("original").as_plan().unwrap_or(plan)
+    plan.original().unwrap_or(plan)
 }

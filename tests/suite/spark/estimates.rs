@@ -3,8 +3,8 @@
 use itertools::Itertools;
 use plansmith::builtins::Context;
 use plansmith::dsl::RuleFiles;
-use plansmith::plan::Plan;
 use plansmith::plan::file::PlanFile;
+use plansmith::plan::{Op, Plan};
 use plansmith::profile::Settings;
 use plansmith::profile::splits::Scan;
 use plansmith::source::Source;
@@ -67,7 +67,9 @@ fn far_estimates(spark: &mut Session) -> Vec<String> {
             let (estimate, Some(real)) = (cx.facts.estimate(node), count.real_rows) else { continue };
             let most = cx.facts.proof(node).most_rows();
             let is_far = !(1.0 / 3.0..=3.0).contains(&(estimate.rows.max(1.0) / real.max(1.0)));
-            if (is_far && (node.is("Join") || node.is("Aggregate"))) || most.is_some_and(|most| (most as f64) < real) {
+            if (is_far && (node.is(Op::Join) || node.is(Op::Aggregate)))
+                || most.is_some_and(|most| (most as f64) < real)
+            {
                 let (text, name, rows) = (query.statement.text(), node.name(), estimate.rows);
                 faults.push(format!("{text}: {name} has {real} rows, not {rows} or at most {most:?}"));
             }
@@ -96,7 +98,7 @@ fn wrong_splits(spark: &mut Session) -> Vec<String> {
     for query in queries("scans.sql") {
         let file = spark.capture(&query).unwrap();
         let ((cx, plan), relation) = (bound(&file), &file.relations[0]);
-        let scan = Scan { relation, by_bucket: plan.is("Aggregate"), buckets: None, split_bytes: None };
+        let scan = Scan { relation, by_bucket: plan.is(Op::Aggregate), buckets: None, split_bytes: None };
         let (ours, real) = (scan.splits(&cx.settings).tasks.len(), spark.partitions(&query).unwrap());
         if ours != real {
             faults.push(format!("{}: {real} tasks, not {ours}", query.statement.source.name));

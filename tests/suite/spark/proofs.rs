@@ -11,7 +11,7 @@ use parquet::file::reader::{FileReader, SerializedFileReader};
 use parquet::file::writer::SerializedFileWriter;
 use plansmith::facts::proof::table::rows_passing;
 use plansmith::plan::proven::{Extremes, Proven};
-use plansmith::plan::{DataType, Plan};
+use plansmith::plan::{DataType, Op, Plan, field};
 use plansmith::query::Environment;
 use plansmith::source::Source;
 use plansmith::spark::{Launch, Session};
@@ -173,8 +173,8 @@ impl Checker {
             let branches =
                 CONDITIONS.iter().map(|condition| format!("SELECT 1 FROM t WHERE {condition}")).join(" UNION ALL ");
             let union = self.plan(&format!("{set} {branches}"));
-            for (condition, filter) in CONDITIONS.iter().zip_eq(union.walk().filter(|node| node.is("Filter"))) {
-                let rows = rows_passing(filter.child().unwrap(), &filter.expr("condition").unwrap().conjuncts());
+            for (condition, filter) in CONDITIONS.iter().zip_eq(union.walk().filter(|node| node.is(Op::Filter))) {
+                let rows = rows_passing(filter.child().unwrap(), &filter.get(field::Condition).unwrap().conjuncts());
                 claims.extend(rows.map(|rows| format!("count_if({condition}) = {rows}")));
                 self.selections += usize::from(rows.is_some());
             }
