@@ -1,21 +1,19 @@
-//! Readings of operators' fields that estimates and proofs both need.
+//! Readings of operators' fields that estimates, proofs and rules share.
+
+use itertools::{Either, Itertools};
 
 use super::{Expr, Op, Plan, View, field, op};
 
 /// The operands of each `=` and `<=>` that compares a join's left input with its right, and the other conjuncts.
-pub fn split_condition(join: &Plan) -> (Vec<KeyPair>, Vec<Expr>) {
-    let (mut keys, mut residual) = (Vec::new(), Vec::new());
-    if let (Some(condition), [left, right]) = (join.get(field::Condition), join.children()) {
-        for conjunct in condition.conjuncts() {
-            let null_safe = conjunct.class() == "EqualNullSafe";
-            let is_equality = null_safe || conjunct.class() == "EqualTo";
-            match is_equality.then(|| conjunct.across(left.columns(), right.columns())).flatten() {
-                Some((left, right)) => keys.push(KeyPair { left: left.clone(), right: right.clone(), null_safe }),
-                None => residual.push(conjunct),
-            }
+pub fn split_condition(left: &Plan, right: &Plan, condition: Option<&Expr>) -> (Vec<KeyPair>, Vec<Expr>) {
+    condition.into_iter().flat_map(Expr::conjuncts).partition_map(|conjunct| {
+        let null_safe = conjunct.class() == "EqualNullSafe";
+        let is_equality = null_safe || conjunct.class() == "EqualTo";
+        match is_equality.then(|| conjunct.across(left.columns(), right.columns())).flatten() {
+            Some((left, right)) => Either::Left(KeyPair { left: left.clone(), right: right.clone(), null_safe }),
+            None => Either::Right(conjunct),
         }
-    }
-    (keys, residual)
+    })
 }
 
 /// Two expressions, one over each input, that a join requires to be equal.

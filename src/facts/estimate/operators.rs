@@ -42,7 +42,8 @@ impl Estimator<'_> {
     }
 
     fn join_node(&self, plan: &Plan, node: &op::Join, left: &Estimate) -> Estimate {
-        let (right, (keys, residual)) = (self.estimate(node.right), split_condition(plan));
+        let (right, (keys, residual)) =
+            (self.estimate(node.right), split_condition(node.left, node.right, node.condition));
         let join = |join_type| self.join(left, &right, join_type, &keys, &residual);
         let mut joined = with_output(join(node.join_type), plan);
         if let Some((_, exists)) = joined.columns.last_mut().filter(|_| node.exists.is_some()) {

@@ -23,7 +23,9 @@ impl Prover<'_> {
                 table::select(&mut passing, child, &conjuncts);
                 passing
             }
-            View::Join(join) => input.join(&self.0(join.right), join.join_type, &split_condition(plan).0),
+            View::Join(op::Join { left, right, join_type, condition, .. }) => {
+                input.join(&self.0(right), join_type, &split_condition(left, right, condition).0)
+            }
             View::Aggregate(aggregate) => input.aggregate(aggregate.keys, aggregate.results),
             View::GlobalLimit(op::GlobalLimit { limit, .. }) | View::Tail(op::Tail { limit }) => {
                 Proof { rows: input.rows.min(limit as u64), ..Proof::clone(&input) }

@@ -21,7 +21,7 @@ impl SparkStatistics {
             JoinType::FullOuter => (true, true),
         };
         let right_rows = right.rows?;
-        let (pairs, _) = split_condition(join);
+        let (pairs, _) = split_condition(left_plan, right_plan, join.get(field::Condition));
         let all_pairs = left_rows * right_rows;
         if pairs.is_empty() {
             let columns = left.all_columns().into_iter().chain(right.all_columns());

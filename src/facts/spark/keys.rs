@@ -12,17 +12,17 @@ impl SparkStatistics {
     /// Whether the left and the right input of an equi-join are unique on their keys.
     pub(super) fn unique_sides(&self, join: &Plan) -> (bool, bool) {
         let [left, right] = join.children() else { return (false, false) };
-        let (left, right) = (self.distinct_keys(left), self.distinct_keys(right));
-        if left.is_empty() && right.is_empty() {
+        let (left_keys, right_keys) = (self.distinct_keys(left), self.distinct_keys(right));
+        if left_keys.is_empty() && right_keys.is_empty() {
             return (false, false);
         }
-        let (pairs, _) = split_condition(join);
+        let (pairs, _) = split_condition(left, right, join.get(field::Condition));
         let covers = |unique: &DistinctKeys, side: fn(&KeyPair) -> &Expr| {
             // Spark joins on functions of a null-safe key's operands, which hide them.
             let keys = AttributeSet::of(pairs.iter().filter(|pair| !pair.null_safe).map(side));
             !pairs.is_empty() && unique.iter().any(|unique| unique.is_subset(&keys))
         };
-        (covers(&left, |pair| &pair.left), covers(&right, |pair| &pair.right))
+        (covers(&left_keys, |pair| &pair.left), covers(&right_keys, |pair| &pair.right))
     }
 
     pub fn is_unique_on(&self, plan: &Plan, keys: &[Expr]) -> bool {
