@@ -47,13 +47,13 @@ pub fn egraph(cx: &Context, memo: &Memo, planned: &Planned) -> String {
     let chosen: HashSet<_> = choices.map(|chosen| (memo.class_of(&chosen.logical), chosen.fragment.key())).collect();
     let (mut boxes, mut edges) = (String::new(), String::new());
     for class in memo.classes() {
-        let logical = memo[class].members().into_iter().map(|member| {
-            let maker = cx.rewrite_behind(&member).unwrap_or_default();
-            (format!("{}, shape=oval", label(&[&without_ids(cx, &member), &maker])), member.children().to_vec())
+        let logical = memo[class].members().map(|member| {
+            let maker = cx.rewrite_behind(member).unwrap_or_default();
+            (format!("{}, shape=oval", label(&[&without_ids(cx, member), &maker])), member.children().to_vec())
         });
-        let physical = memo[class].candidates().into_iter().map(|candidate| {
+        let physical = memo[class].candidates().iter().map(|candidate| {
             let fill = if chosen.contains(&(Some(class), candidate.fragment.key())) { "palegreen" } else { "white" };
-            let text = label(&[&super::candidates::wording(cx, &candidate), &candidate.rule.name]);
+            let text = label(&[&super::candidates::wording(cx, candidate), &candidate.rule.name]);
             (format!("{text}, fillcolor={fill}"), candidate.holes.to_vec())
         });
         boxes += &format!("  subgraph cluster_{class} {{\n    style=\"dashed,rounded\";\n");

@@ -20,13 +20,10 @@ impl Canonical {
         self.0.of(plan, || {
             let mut scope = Scope::new(self, plan.children());
             scope.add_table_columns(plan);
-            let fields = plan.operator().fields.iter().zip(plan.fields());
-            let compared = fields.filter(|(field, _)| !LABELS.contains(&field.name.as_str()));
-            compared.fold(plan.operator().index as u64, |so_far, (field, value)| {
-                match field.name.ends_with("filters") {
-                    true => digest((so_far, scope.filters(value.as_exprs()))),
-                    false => digest((so_far, scope.value(value))),
-                }
+            let compared = plan.named_fields().filter(|(name, _)| !LABELS.contains(name));
+            compared.fold(plan.operator().index as u64, |so_far, (name, value)| match name.ends_with("filters") {
+                true => digest((so_far, scope.filters(value.as_exprs()))),
+                false => digest((so_far, scope.value(value))),
             })
         })
     }

@@ -100,7 +100,7 @@ functions!(
     fn with_inlined(cx: &Context, node: &Plan, aliases: &[Expr]) -> Plan {
         let values = aliases.iter().map(|alias| alias.operand().clone()).collect_vec();
         let pairs = pairs(&aliases.iter().map(Expr::to_attribute).collect_vec(), &values);
-        let fields = node.operator().fields.iter().zip(node.fields()).map(|(field, value)| match field.name.as_str() {
+        let fields = node.named_fields().map(|(name, value)| match name {
             "columns" | "results" => collapsed(&value.as_exprs().into(), aliases).into(),
             _ => value.map_exprs(&mut |expr| replace(expr, &pairs)),
         });

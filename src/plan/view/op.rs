@@ -1,11 +1,12 @@
 //! The operators that Rust knows, each with the fields that Rust reads or gives. A declaration may have more.
 
+use std::sync::Arc;
+
 use super::members::JoinHint;
 use crate::plan::convert::{Argument, Query, Typed};
 use crate::plan::expr::Mode;
 use crate::plan::properties::{Distribution, Partitioning};
 use crate::plan::{Expr, JoinType, Plan, Relation, Type, Value};
-use std::sync::Arc;
 
 /// One of this module's structs, from which a node can be built.
 pub trait Fields: Clone {
@@ -83,7 +84,9 @@ operators! {
     HiveRelation<'a> { relation: &'a Arc<Relation>, output: &'a [Expr] }
     InMemoryRelation { cached: Option<Query>, adaptive: bool }
     LocalRelation { rows: f64 }
-    Range<'a> { relation: &'a Arc<Relation>, output: &'a [Expr], start: f64, end: f64, step: f64, num_slices: Option<f64> }
+    Range<'a> {
+        relation: &'a Arc<Relation>, output: &'a [Expr], start: f64, end: f64, step: f64, num_slices: Option<f64>
+    }
     Project<'a> { columns: &'a [Expr], child: &'a Plan }
     Filter<'a> { condition: &'a Expr, child: &'a Plan }
     Join<'a> {
@@ -100,7 +103,9 @@ operators! {
     Tail { limit: f64 }
     Expand<'a> { projections: Vec<&'a [Expr]>, output: &'a [Expr], child: &'a Plan }
     Generate<'a> { generator: &'a Expr, kept: &'a [Expr], outer: bool, generated: &'a [Expr], child: &'a Plan }
-    Sample<'a> { lower_bound: f64, upper_bound: f64, with_replacement: bool, seed: Option<f64>, variant: f64, child: &'a Plan }
+    Sample<'a> {
+        lower_bound: f64, upper_bound: f64, with_replacement: bool, seed: Option<f64>, variant: f64, child: &'a Plan
+    }
     Union<'a> { children: Vec<&'a Plan> }
     UnionLoop<'a> { id: f64, anchor: &'a Plan, recursion: &'a Plan, output: &'a [Expr] }
     UnionLoopRef<'a> { loop_id: f64, output: &'a [Expr], accumulated: bool }
@@ -117,7 +122,9 @@ operators! {
     Values<'a> { output: &'a [Expr], rows: Vec<&'a [Expr]> }
     Hint<'a> { strategy: JoinHint<'a>, child: &'a Plan }
     SubqueryRoot<'a> { parameters: &'a [Expr], joined: bool, scalar: bool, child: &'a Plan }
-    LateralJoin<'a> { child: &'a Plan, subquery: &'a Expr, added: &'a [Expr], join_type as "type": JoinType, on: Option<&'a Expr> }
+    LateralJoin<'a> {
+        child: &'a Plan, subquery: &'a Expr, added: &'a [Expr], join_type as "type": JoinType, on: Option<&'a Expr>
+    }
     SortedWrite<'a> { order: &'a [Expr], child: &'a Plan }
 
     // Physical.
@@ -127,7 +134,9 @@ operators! {
     UnionExec { was_aligned: bool }
     SortExec<'a> { order: &'a [Expr], global: bool, child: &'a Plan }
     TakeOrderedAndProject<'a> { columns: &'a [Expr], child: &'a Plan }
-    SortAggregate<'a> { keys: &'a [Expr], calls: &'a [Expr], results: &'a [Expr], child: &'a Plan, clustering: Option<&'a [Expr]> }
+    SortAggregate<'a> {
+        keys: &'a [Expr], calls: &'a [Expr], results: &'a [Expr], child: &'a Plan, clustering: Option<&'a [Expr]>
+    }
     WindowGroupLimitExec<'a> { mode: Mode, child: &'a Plan }
     Exchange<'a> { partitioning: &'a Partitioning, child: &'a Plan }
     BroadcastExchange<'a> { mode: &'a Distribution, child: &'a Plan, id: f64 }
@@ -146,6 +155,7 @@ operators! {
     Subquery<'a> { label: &'a str, id: f64, child: &'a Plan }
     SubqueryBroadcast<'a> { label: &'a str, id: f64, key_indices: Vec<f64>, keys: &'a [Expr], child: &'a Plan }
     SubqueryAdaptiveBroadcast<'a> {
-        label: &'a str, key_indices: Vec<f64>, only_in_broadcast: bool, logical: &'a str, keys: &'a [Expr], child: &'a Plan
+        label: &'a str, key_indices: Vec<f64>, only_in_broadcast: bool, logical: &'a str, keys: &'a [Expr],
+        child: &'a Plan
     }
 }

@@ -39,10 +39,8 @@ fn every_choice<'c>(
     above: &[ClassId],
 ) -> Option<Vec<Rc<Choice<'c>>>> {
     let mut choices = Vec::new();
-    for candidate in memo[class]
-        .candidates()
-        .into_iter()
-        .filter(|candidate| !above.contains(&class) && is_permitted(search, candidate))
+    for candidate in
+        memo[class].candidates().iter().filter(|candidate| !above.contains(&class) && is_permitted(search, candidate))
     {
         let holes = candidate
             .holes

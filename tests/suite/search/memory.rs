@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use plansmith::plan::proven::ProvenColumn;
-use plansmith::plan::{Builder, DataType, Expr, JoinType, Plan, Relation};
+use plansmith::plan::{Builder, DataType, Expr, JoinType, Plan, Relation, op};
 
 use super::queries::{Maker, long};
 use super::safety::plans;
@@ -20,7 +20,7 @@ fn widened(maker: &Maker, table: &Plan, data_type: DataType, bytes: Option<u64>)
     relation.columns.push(Default::default());
     relation.proven.as_mut().unwrap().columns.insert(3, ProvenColumn { bytes, longest: bytes, ..Default::default() });
     let output = [&table.output()[..], &[Expr::attribute(maker.cx.fresh_id(), "wide", data_type, true)]].concat();
-    maker.node("FileRelation", [("relation", Arc::new(relation).into()), ("output", output.into())])
+    maker.node(op::FileRelation { relation: &Arc::new(relation), output: &output })
 }
 
 #[test]
@@ -86,8 +86,8 @@ fn no_task_holds_the_hash_tables_of_many_partitions() {
     let hashes = |shuffle: bool| {
         let maker = Maker::new("", &[("spark.sql.autoBroadcastJoinThreshold", "-1")]);
         let join = maker.join(&maker.table("facts", 1e8), &maker.table("lookup", 1e5), "facts.fk", "lookup.id");
-        let fields = [("partitions", 1.0.into()), ("shuffle", shuffle.into()), ("child", join.into())];
-        plans(&maker, maker.node("Repartition", fields))[1].contains("ShuffledHashJoin")
+        let fields = op::Repartition { partitions: 1.0, shuffle, child: &join };
+        plans(&maker, maker.node(fields))[1].contains("ShuffledHashJoin")
     };
     assert!(hashes(true) && !hashes(false));
 }

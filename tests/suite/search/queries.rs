@@ -10,7 +10,7 @@ use plansmith::plan::expr::{Kind, Mode};
 use plansmith::plan::functions::call;
 use plansmith::plan::proven::{Extremes, Proven, ProvenColumn};
 use plansmith::plan::relation::{Column, ColumnStatistics, DataFile, Gathered};
-use plansmith::plan::{Builder, DataType, Expr, JoinType, Plan, Relation, Value};
+use plansmith::plan::{Builder, DataType, Expr, JoinType, Plan, Relation, op};
 use plansmith::profile::Settings;
 use plansmith::query::Query;
 use plansmith::source::Source;
@@ -56,8 +56,8 @@ impl Maker {
         Query::new("test", plan, cx)
     }
 
-    pub fn node<const N: usize>(&self, name: &str, fields: [(&str, Value); N]) -> Plan {
-        self.cx.build_named(name, fields).unwrap()
+    pub fn node(&self, fields: impl op::Fields) -> Plan {
+        self.cx.build(fields).unwrap()
     }
 
     /// Its columns are `NAME.id`, a key; `NAME.fk`, in which each value is there four times; and `NAME.band`, with few.
@@ -107,7 +107,7 @@ impl Maker {
             columnar: true,
             ..Relation::default()
         };
-        self.node("FileRelation", [("relation", Arc::new(relation).into()), ("output", output.into())])
+        self.node(op::FileRelation { relation: &Arc::new(relation), output: &output })
     }
 
     pub fn column(&self, plan: &Plan, name: &str) -> Expr {
@@ -115,7 +115,7 @@ impl Maker {
     }
 
     pub fn filter(&self, child: &Plan, condition: Expr) -> Plan {
-        self.node("Filter", [("condition", condition.into()), ("child", child.clone().into())])
+        self.node(op::Filter { condition: &condition, child })
     }
 
     pub fn join(&self, left: &Plan, right: &Plan, left_key: &str, right_key: &str) -> Plan {
@@ -123,8 +123,8 @@ impl Maker {
     }
 
     pub fn join_on(&self, left: &Plan, right: &Plan, join_type: JoinType, condition: Expr) -> Plan {
-        let (left, right) = (("left", left.clone().into()), ("right", right.clone().into()));
-        self.node("Join", [left, right, ("type", join_type.into()), ("condition", condition.into())])
+        let condition = Some(&condition);
+        self.node(op::Join { left, right, join_type, condition, left_hint: None, right_hint: None, exists: None })
     }
 
     pub fn count_by(&self, child: &Plan, key: &str) -> Plan {
@@ -136,10 +136,7 @@ impl Maker {
         let total = Expr::new(kind, [function.clone()], function.data_type().clone(), function.nullable());
         let key = self.column(child, key);
         let results = vec![key.clone(), total.alias(self.cx.fresh_id(), "total")];
-        self.node(
-            "Aggregate",
-            [("keys", vec![key].into()), ("results", results.into()), ("child", child.clone().into())],
-        )
+        self.node(op::Aggregate { keys: &[key], results: &results, child })
     }
 }
 
@@ -173,7 +170,7 @@ pub fn random_query(seed: u64, most_tables: usize) -> Query {
     }
     if random.bool() {
         let order = vec![any_column(&mut random, &plan).ascending()];
-        plan = maker.node("Sort", [("order", order.into()), ("global", true.into()), ("child", plan.into())]);
+        plan = maker.node(op::Sort { order: &order, global: true, child: &plan });
     }
     maker.query(plan)
 }

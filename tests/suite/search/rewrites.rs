@@ -1,7 +1,7 @@
 //! How rewrites fill the memo.
 
 use plansmith::explain;
-use plansmith::plan::Plan;
+use plansmith::plan::{Plan, op};
 use plansmith::search::{Pick, Search};
 
 use super::queries::{Maker, long};
@@ -25,14 +25,10 @@ fn cheapest_text(rules: &str) -> String {
     let maker = Maker::new(rules, &[]);
     let table = maker.table("t", 1e8);
     let columns = table.output().clone();
-    let copy =
-        [("projections", vec![columns.clone()].into()), ("output", columns.clone().into()), ("child", table.into())];
-    let filtered = columns[1..]
-        .iter()
-        .fold(maker.node("Expand", copy), |plan: Plan, column| maker.filter(&plan, column.equal_to(&long(3))));
+    let copy = maker.node(op::Expand { projections: vec![&columns], output: &columns, child: &table });
+    let filtered = columns[1..].iter().fold(copy, |plan: Plan, column| maker.filter(&plan, column.equal_to(&long(3))));
     let order = vec![columns[0].ascending()];
-    let query =
-        maker.query(maker.node("Sort", [("order", order.into()), ("global", true.into()), ("child", filtered.into())]));
+    let query = maker.query(maker.node(op::Sort { order: &order, global: true, child: &filtered }));
     let cx = query.context();
     explain::spark(&cx, &Search::new(&cx, &query.plan).pick(Pick::Cheapest).unwrap().executed)
 }

@@ -55,11 +55,12 @@ fn nothing_changes_beneath_what_depends_on_the_order_of_rows() {
     let joined = badly_ordered(&maker, |_| None);
     let project = |flags| {
         let column = function(flags, &[], DataType::Double).alias(maker.cx.fresh_id(), "r");
-        maker.node("Project", [("columns", vec![column].into()), ("child", joined.clone().into())])
+        maker.node(op::Project { columns: &[column], child: &joined })
     };
     let aggregate =
         |class| maker.aggregate(&joined, "sales.band", call(class, vec![maker.column(&joined, "sales.id")]).unwrap());
-    let limit = |name, child: Plan| maker.node(name, [("limit", 5.0.into()), ("child", child.into())]);
+    let limit =
+        |name, child: Plan| maker.cx.build_named(name, [("limit", 5.0.into()), ("child", child.into())]).unwrap();
     for free in [project(Flags::empty()), aggregate("Max")] {
         assert!(!joins_colours_last(&plans(&maker, free)[1]));
     }
@@ -85,7 +86,7 @@ fn an_unknown_operator_keeps_its_layout_and_what_lies_past_a_shuffle_is_free() {
             ("expressions", none),
             ("children", vec![child].into()),
         ];
-        maker.node("Opaque", fields)
+        maker.cx.build_named("Opaque", fields).unwrap()
     };
     let [first, cheapest] = plans(&maker, unknown(maker.count_by(&badly_ordered(&maker, |_| None), "sales.band")));
     assert!(joins_colours_last(&first) && !joins_colours_last(&cheapest));
@@ -114,7 +115,7 @@ fn costly_work_above_a_shuffle_is_not_left_to_one_task() {
         let maker = Maker::new("", &[]);
         let totals = maker.count_by(&maker.table("facts", 2e4), "facts.band");
         let column = function(flags, totals.output(), DataType::Long).alias(maker.cx.fresh_id(), "result");
-        let plan = plans(&maker, maker.node("Project", [("columns", vec![column].into()), ("child", totals.into())]));
+        let plan = plans(&maker, maker.node(op::Project { columns: &[column], child: &totals }));
         plan[1].contains("SinglePartition")
     };
     assert!(is_gathered(Flags::empty()) && !is_gathered(Flags::MAY_THROW));

@@ -2,7 +2,7 @@
 
 use plansmith::dsl::RuleFiles;
 use plansmith::plan::expr::Flags;
-use plansmith::plan::{Builder, DataType};
+use plansmith::plan::{Builder, DataType, op};
 use plansmith::query::Environment;
 use plansmith::search::{Pick, Search};
 use plansmith::source::Source;
@@ -62,10 +62,9 @@ fn no_rewrite_takes_a_sealed_node_apart_even_if_it_forgets_to_ask() {
         let table = maker.table("t", 1e6);
         let key = table.output()[0].clone();
         let columns = vec![key.clone(), function(flags, &[], DataType::String).alias(maker.cx.fresh_id(), "drawn")];
-        let drawn = maker.node("Project", [("columns", columns.into()), ("child", table.into())]);
-        let order = ("order", vec![key.ascending()].into());
+        let drawn = maker.node(op::Project { columns: &columns, child: &table });
         let [_, cheapest] =
-            plans(&maker, maker.node("Sort", [order, ("global", true.into()), ("child", drawn.into())]));
+            plans(&maker, maker.node(op::Sort { order: &[key.ascending()], global: true, child: &drawn }));
         cheapest.find("drawn") < cheapest.find("Sort")
     };
     assert!(is_rewritten(Flags::empty()) && !is_rewritten(Flags::NONDETERMINISTIC));
