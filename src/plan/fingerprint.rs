@@ -5,7 +5,7 @@ use itertools::Itertools;
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::expr::Kind;
-use super::{Expr, ExprId, Plan, Value};
+use super::{Expr, ExprId, Op, Plan, Value};
 
 /// Sixteen hexadecimal digits that stand for a logical plan's operators, tables, columns and functions.
 pub fn fingerprint(query: &Plan) -> String {
@@ -32,10 +32,10 @@ impl Fingerprinter {
             return table;
         }
         let mut parts = plan.children().iter().map(|child| self.plan(child)).collect_vec();
-        for (field, value) in plan.operator().fields.iter().zip(plan.fields()) {
+        for (name, value) in plan.named_fields() {
             match value {
                 Value::Symbol(member) => parts.push(combine(member, [])),
-                Value::Expr(condition) if field.name == "condition" => {
+                Value::Expr(condition) if name == "condition" => {
                     let conjuncts = condition.conjuncts();
                     let written = conjuncts.iter().filter(|conjunct| !is_inferred(conjunct));
                     parts.extend(written.map(|conjunct| self.expr(conjunct)).sorted());
@@ -44,7 +44,7 @@ impl Fingerprinter {
             }
         }
         match parts[..] {
-            [input] if plan.is("Filter") => input,
+            [input] if plan.is(Op::Filter) => input,
             _ => combine(plan.name(), parts),
         }
     }

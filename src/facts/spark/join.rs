@@ -1,16 +1,16 @@
 //! CBO's estimate of a join.
 
 use super::{Columns, SparkStatistics, Statistics, has_counts, only_nulls, rescale};
-use crate::plan::fields::{KeyPair, split_condition};
+use crate::plan::readings::{KeyPair, split_condition};
 use crate::plan::relation::ColumnStatistics;
-use crate::plan::{Expr, JoinType, Plan};
+use crate::plan::{Expr, JoinType, Plan, field};
 
 impl SparkStatistics {
     pub(super) fn join(&self, join: &Plan) -> Option<Statistics> {
         let [left_plan, right_plan] = join.children() else { return None };
         let (left, right) = (self.of(left_plan), self.of(right_plan));
         let left_rows = left.rows?;
-        let (keeps_left, keeps_right) = match join.symbol("type")? {
+        let (keeps_left, keeps_right) = match join.get(field::JoinType)? {
             JoinType::LeftSemi | JoinType::LeftAnti => {
                 return Some(Statistics { size: left.size_of(join.output(), left_rows), ..left });
             }
@@ -21,7 +21,7 @@ impl SparkStatistics {
             JoinType::FullOuter => (true, true),
         };
         let right_rows = right.rows?;
-        let (pairs, _) = split_condition(join);
+        let (pairs, _) = split_condition(left_plan, right_plan, join.get(field::Condition));
         let all_pairs = left_rows * right_rows;
         if pairs.is_empty() {
             let columns = left.all_columns().into_iter().chain(right.all_columns());
