@@ -11,7 +11,14 @@ pub struct JoinInput(Value);
 
 /// Calls the hooks of a context's rules. If one is missing or fails, [`Context::check`] says so.
 #[derive(Clone, Copy)]
-pub struct Hooks<'c>(&'c Context);
+pub struct Hooks<'c> {
+    cx: &'c Context,
+    hides_sealed: bool,
+}
+
+/// A hook's plan. There is none if the hook failed.
+#[derive(Default)]
+pub struct Pruned(pub Option<Plan>);
 
 macro_rules! hooks {
     ($($(#[doc = $doc:literal])+ fn $name:ident($($arg:ident: $ty:ty),*) -> $returns:ty;)*) => {
@@ -21,7 +28,7 @@ macro_rules! hooks {
         impl Hooks<'_> {$(
             $(#[doc = $doc])+
             pub fn $name(self, $($arg: $ty),*) -> $returns {
-                let result = self.0.run(|running| running.hook(Position::$name as usize, &[$(&$arg.to_owned().into()),*]));
+                let result = self.cx.run(|running| if self.hides_sealed { running.hiding_opaque() } else { running }.hook(Position::$name as usize, &[$(&$arg.to_owned().into()),*]));
                 Argument::from_value(&result).unwrap_or_default()
             }
         )*}
@@ -48,6 +55,8 @@ hooks! {
     fn deciding_reads(scan: &Plan) -> Option<Exprs>;
     /// Joins are reordered only through nodes of which it holds.
     fn movable(node: &Plan) -> bool;
+    /// It replaces each node that a logical rewrite makes, from the top down.
+    fn pruned(node: &Plan) -> Pruned;
     /// Its two numbers are added up: the first over the whole query, and the second over one stage.
     fn memory_held(join: &Plan) -> (f64, f64);
     /// A plan is dropped unless it holds of the sums of `memory_held`.
@@ -72,7 +81,24 @@ hooks! {
 
 impl Context {
     pub fn hooks(&self) -> Hooks<'_> {
-        Hooks(self)
+        Hooks { cx: self, hides_sealed: false }
+    }
+
+    /// Like a rewrite, they cannot see into a sealed plan.
+    pub fn rewriting_hooks(&self) -> Hooks<'_> {
+        Hooks { cx: self, hides_sealed: self.facts.has_seals() }
+    }
+}
+
+impl Typed for Pruned {
+    fn ty() -> Type {
+        Type::Plan
+    }
+}
+
+impl Argument<'_> for Pruned {
+    fn from_value(value: &Value) -> Option<Self> {
+        Some(Self(value.as_plan().cloned()))
     }
 }
 

@@ -62,11 +62,6 @@ impl Program {
         }
     }
 
-    /// Refuses rules that lack a hook, since a guard that is missing would pass everything.
-    pub fn require_hooks(&self) -> Result<(), Problem> {
-        self.vocabulary.hooks.values().try_for_each(|hook| self.hook(hook).map(drop))
-    }
-
     pub fn definition(&self, plan: &Plan) -> &OperatorDefinition {
         &self.operators[plan.operator().index]
     }

@@ -9,17 +9,11 @@ use super::join_order::JoinOrders;
 use super::normalize::normalize;
 use super::rewriting::{credit, rewrites_at};
 use super::soundness::{conform, keeps_seals};
-use crate::builtins::{Context, Searching};
+use crate::builtins::{Budget, Context, Searching};
 use crate::dsl::{Ask, Attempt, Rule, Stage};
 use crate::memo::{ClassId, Memo};
 use crate::plan::{Name, Op, Plan};
 use crate::source::Problem;
-
-/// How many times a rewrite's result may itself be rewritten.
-const ROUNDS: usize = 4;
-/// The logical nodes that rewrites may add: this many, and [`NODES_PER_ORIGINAL`] for each that the query has.
-const NODE_BUDGET: usize = 500;
-const NODES_PER_ORIGINAL: usize = 8;
 
 pub struct Explorer<'s, 'c> {
     cx: &'c Context,
@@ -59,8 +53,14 @@ impl<'s, 'c> Explorer<'s, 'c> {
         // A pin may date from a time when the query could not be normalized.
         outdated.retain(|_| self.unlimited.is_empty());
         self.memo.borrow_mut().outdated.extend(&outdated);
-        let budget = self.memo.borrow().logical_nodes() + NODE_BUDGET + NODES_PER_ORIGINAL * root.walk().count();
-        for _ in 0..ROUNDS {
+        let rules = &self.cx.rules;
+        let budget = self
+            .memo
+            .borrow()
+            .logical_nodes()
+            .saturating_add(rules.budget(Budget::AddedNodes))
+            .saturating_add(rules.budget(Budget::AddedNodesPerOriginal).saturating_mul(root.walk().count()));
+        for _ in 0..rules.budget(Budget::ExploringRounds) {
             let (before, nodes) = (self.results.len(), self.memo.borrow().reachable(class));
             let is_open = |node: &&Plan| {
                 !(node.is(Op::ReturnAnswer) || self.cx.facts.is_sealed(node) || outdated.contains(&node.key()))

@@ -15,17 +15,11 @@ use super::implement::{Wanted, implement};
 use super::layout::{complete, layout};
 use super::memory::Held;
 use super::seal::Seals;
-use crate::builtins::Context;
+use crate::builtins::{Budget, Context};
 use crate::memo::{Candidate, ClassId, Memo};
 use crate::plan::properties::Distribution;
 use crate::plan::{Name, Op, Plan, Trait, digest};
 
-/// A query with no more logical nodes than this is searched in full, with no layout dropped.
-const SMALL_QUERY: usize = 16;
-/// Otherwise, the layouts kept for a class.
-const LAYOUTS: usize = 3;
-/// A candidate with more holes than this, such as a wide union, is priced over their best layouts alone.
-const WIDE: usize = 3;
 /// The seconds that each use of a favoured rewrite is taken to save.
 const FAVOUR: f64 = 1e6;
 
@@ -57,7 +51,11 @@ pub struct Extractor<'s, 'c> {
     seals: &'s Seals<'c>,
     /// Winners kept for each layout.
     keep: usize,
+    /// Whether the query is so small that no shortcut is taken.
     exhaustive: bool,
+    layouts_kept: usize,
+    /// A candidate with more holes than this is priced over their best layouts alone.
+    most_varied: usize,
     /// Whether to leave out the logical plans that normalizing has replaced.
     skips_outdated: bool,
     has_forbids: bool,
@@ -68,13 +66,15 @@ pub struct Extractor<'s, 'c> {
 
 impl<'s, 'c> Extractor<'s, 'c> {
     pub fn new(cx: &'c Context, memo: &'s RefCell<Memo<'c>>, seals: &'s Seals<'c>, query: &Plan, keep: usize) -> Self {
-        let exhaustive = query.walk().nth(SMALL_QUERY).is_none();
+        let exhaustive = query.walk().nth(cx.rules.budget(Budget::SmallQueryNodes)).is_none();
         Self {
             cx,
             memo,
             seals,
             keep,
             exhaustive,
+            layouts_kept: cx.rules.budget(Budget::LayoutsKept).max(1),
+            most_varied: cx.rules.budget(Budget::MostInputsVaried),
             skips_outdated: !exhaustive,
             has_forbids: cx.rules.has_forbids(),
             favoured: &[],
@@ -143,7 +143,7 @@ impl<'s, 'c> Extractor<'s, 'c> {
             let inputs: SmallVec<[Rc<[Layout]>; 2]> = candidate.holes.iter().map(|hole| self.layouts(hole)).collect();
             let tried = inputs.iter().zip(&candidate.holes).map(|(layouts, hole)| {
                 let is_moot = layouts.len() > 1
-                    && (inputs.len() > WIDE || self.is_thrifty() && always_moves(cx, &candidate, hole));
+                    && (inputs.len() > self.most_varied || self.is_thrifty() && always_moves(cx, &candidate, hole));
                 &layouts[..if is_moot { 1 } else { layouts.len() }]
             });
             let held = LazyCell::new(|| Held::by(cx, self.seals, &candidate));
@@ -154,7 +154,13 @@ impl<'s, 'c> Extractor<'s, 'c> {
         let bound = if found.len() > 1 { self.bound(&found, || *slack) } else { f64::INFINITY };
         found.sort_by(|one, other| one.cost().total_cmp(&other.cost()));
         found.retain(|layout| layout.cost() <= bound);
-        found.truncate(if self.exhaustive { usize::MAX } else { LAYOUTS });
+        if !self.exhaustive && found.len() > self.layouts_kept {
+            // The work above may need more tasks than any of the cheapest has.
+            let tasks = |layout: &Layout| cx.tasks(&layout.exemplar);
+            let dearer = found.split_off(self.layouts_kept);
+            let most = found.iter().map(tasks).fold(0.0, f64::max);
+            found.extend(dearer.into_iter().find(|layout| tasks(layout) > most));
+        }
         found
     }
 

@@ -197,7 +197,7 @@ impl<'c> Search<'c> {
 
     /// What must stay as it is in `first`'s plan, or in Spark's if the rules in force leave `first` with none.
     fn seals(&self, first: Result<&Planned<'c>, &Problem>) -> Result<Seals<'c>, Problem> {
-        self.cx.rules.require_hooks()?;
+        self.cx.rules.require_search()?;
         let sparks =
             |problem: &Problem| self.first(Rules::sparks(self.cx), Moment::Running).map_err(|_| problem.clone());
         Ok(seal::seals(self.cx, &first.cloned().or_else(sparks)?, self.demands.shows_partitions))

@@ -4,14 +4,11 @@ use foldhash::{HashMap, HashSet};
 
 use super::rewriting::{credit, rewrites_at};
 use super::soundness::{conform, keeps_seals};
-use crate::builtins::Context;
+use crate::builtins::{Budget, Context};
 use crate::dsl::{Ask, Stage};
 use crate::memo::Memo;
 use crate::plan::{Builder, Name, Plan};
 use crate::source::Problem;
-
-/// The rewrites that may be applied for each node of the query. It stops rules that undo each other.
-const STEPS_PER_NODE: usize = 4;
 
 /// Adds the normalized forms of a query to the memo, and gives the keys of the nodes that are part of none.
 pub fn normalize(cx: &Context, memo: &mut Memo, forms: &[Plan], favoured: &[Name]) -> Result<HashSet<u64>, Problem> {
@@ -21,7 +18,7 @@ pub fn normalize(cx: &Context, memo: &mut Memo, forms: &[Plan], favoured: &[Name
         cx,
         favoured: favoured.to_vec(),
         done: HashMap::default(),
-        steps_left: STEPS_PER_NODE * nodes().count(),
+        steps_left: cx.rules.budget(Budget::NormalizingStepsPerNode).saturating_mul(nodes().count()),
     };
     let (mut outdated, mut current) = (HashSet::default(), HashSet::default());
     // A sealed node must keep its key, so each stretch of the query between such nodes is normalized apart.

@@ -13,21 +13,37 @@ use crate::source::Problem;
 /// The fields in which an operator names the columns that it makes. Its other expressions read its inputs.
 const MADE_COLUMNS: [&str; 3] = ["output", "generated", "exists"];
 
-/// A rewrite's result, unless it is malformed. Its columns are put in the original's order, so a class has one output.
+/// A rewrite's result, unless it is malformed, with unused columns pruned. Its own are put in the original's order, so
+/// that a class has one output.
 pub fn conform(cx: &Context, rule: &Rule, original: &Plan, result: &Plan) -> Result<Plan, Problem> {
-    no_plan::require_columns(rule, original, result)?;
     let known: HashSet<u64> = original.walk().map(Plan::key).collect();
-    let new = result.walk_until(|node| known.contains(&node.key())).filter(|node| !known.contains(&node.key()));
     // What a captured node does is Spark's own doing, such as reading a variable of a lambda function.
     let is_excused = |flaw: &String| original.walk().any(|node| flaws(node).contains(flaw));
-    if let Some(flaw) = retyped(original, result).or_else(|| new.flat_map(flaws).find(|flaw| !is_excused(flaw))) {
-        return Err(no_plan::malformed(rule, &flaw));
+    let check = |result: &Plan| {
+        no_plan::require_columns(rule, original, result)?;
+        let new = result.walk_until(|node| known.contains(&node.key())).filter(|node| !known.contains(&node.key()));
+        let flaw = retyped(original, result).or_else(|| new.flat_map(flaws).find(|flaw| !is_excused(flaw)));
+        flaw.map_or(Ok(()), |flaw| Err(no_plan::malformed(rule, &flaw)))
+    };
+    check(result)?;
+    let (written, result) = (result, &pruned(cx, result, &known));
+    if result != written {
+        check(result)?;
     }
     if result.has_columns_of(original) {
         return Ok(result.clone());
     }
     let ordered = cx.build(op::Project { columns: original.output(), child: result })?;
     Ok(ordered.with_origin(result.origin().clone()))
+}
+
+fn pruned(cx: &Context, node: &Plan, known: &HashSet<u64>) -> Plan {
+    if known.contains(&node.key()) {
+        return node.clone();
+    }
+    let narrower = cx.rewriting_hooks().pruned(node).0.filter(|narrower| narrower != node);
+    let narrower = narrower.map(|narrower| narrower.with_origin(node.origin().clone()));
+    cx.map_children(narrower.as_ref().unwrap_or(node), |input| pruned(cx, input, known))
 }
 
 /// Whether a result holds each sealed part of the original as it was, and as often.

@@ -4,13 +4,10 @@ use itertools::Itertools;
 
 use super::no_plan;
 use super::rewriting::rewrites_at;
-use crate::builtins::Context;
+use crate::builtins::{Budget, Context};
 use crate::dsl::{Ask, Rule, Stage};
 use crate::memo::Candidate;
 use crate::plan::{Builder, Name, Origin, Plan};
-
-/// The most variants of one candidate. Each rewrite that fits them all would double their number.
-const MOST_VARIANTS: usize = 16;
 
 /// A candidate under each combination of the rewrites that fit it. Those that say `prefer` are part of every one.
 pub fn variants<'c>(cx: &'c Context, candidate: &Candidate<'c>, ask: Ask, favoured: &[Name]) -> Vec<Candidate<'c>> {
@@ -25,9 +22,10 @@ pub fn variants<'c>(cx: &'c Context, candidate: &Candidate<'c>, ask: Ask, favour
         variants = rewritten(cx, latest, rule, Ask::Preferred.unless_favoured(rule, favoured))
             .map_or(variants, |next| vec![next]);
     }
+    let most = if rules.peek().is_some() { cx.rules.budget(Budget::MostVariants) } else { 0 };
     let plain = variants.is_empty().then_some(candidate);
     for rule in rules {
-        let known = plain.into_iter().chain(&variants).take(MOST_VARIANTS.saturating_sub(variants.len()).max(1));
+        let known = plain.into_iter().chain(&variants).take(most.saturating_sub(variants.len()).max(1));
         let tuned =
             known.filter_map(|known| rewritten(cx, known, rule, ask.unless_favoured(rule, favoured))).collect_vec();
         variants.extend(tuned);

@@ -66,6 +66,19 @@ fn calls_take_names_defaults_and_receivers() {
 }
 
 #[test]
+fn an_update_takes_the_other_fields_from_its_base() {
+    assert_values(
+        "record Box(width: number, height: number = 2, label: text?)
+         def first_ten(): plan = LocalLimit(10, OneRowRelation())",
+        &[
+            ("Box(..Box(3, 4), label: \"lid\")", "[3, 4, lid]"),
+            ("Box(..Box(3, 4), height: 5, width: 6)", "[6, 5, none]"),
+            ("LocalLimit(..first_ten(), limit: 5) == LocalLimit(5, OneRowRelation())", "true"),
+        ],
+    );
+}
+
+#[test]
 fn patterns_bind_and_select() {
     assert_values(
         "enum shade { Pale, Dark }

@@ -8,6 +8,7 @@ mod language;
 mod limits;
 mod lsp;
 mod manual;
+mod modules;
 mod planning;
 mod random_queries;
 mod rule_files;

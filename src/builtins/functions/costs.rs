@@ -140,11 +140,6 @@ functions!(
         risky.filter(|function| !QUICK.split_whitespace().any(|quick| function.name == quick)).count() as f64
     }
 
-    /// The expressions in a node's own fields.
-    fn own_expressions(node: &Plan) -> Vec<Expr> {
-        node.expressions().into_iter().cloned().collect()
-    }
-
     /// The physical joins of `first`'s plan that have an input which starts with the same table as `plan`.
     fn first_joins_of(cx: &Context, plan: &Plan) -> Vec<Plan> {
         cx.findings.first_joins.borrow().get(&plan.first_leaf().key()).cloned().unwrap_or_default()

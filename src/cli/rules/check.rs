@@ -26,7 +26,7 @@ impl Check {
     pub fn run(&self) -> miette::Result<Outcome> {
         let rules = self.options.files()?.with_paths(&self.paths)?.load()?;
         // Files that declare no whole query are a library, and not yet a planner.
-        rules.operator(Op::ReturnAnswer.into()).map_or(Ok(()), |_| rules.require_hooks())?;
+        rules.operator(Op::ReturnAnswer.into()).map_or(Ok(()), |_| rules.require_search())?;
         let warnings = lint::warnings(&rules);
         warnings.iter().cloned().for_each(print_problem);
         let (count, files) = (counted(rules.active().count(), "rule"), counted(rules.sources.len(), "file"));

@@ -21,16 +21,11 @@ use itertools::Itertools;
 use region::Region;
 use table::Table;
 
-use crate::builtins::Context;
+use crate::builtins::{Budget, Context};
 use crate::plan::Plan;
 
 /// A set of a region's inputs, one bit each.
 type Set = u128;
-
-/// The pairs that one query may try one by one. A region with more than are left is ordered greedily.
-const PAIR_BUDGET: usize = 10_000;
-/// A region with no more pairs than this is searched in full whatever is left.
-const FEW_PAIRS: usize = 500;
 
 /// The join enumeration of one search.
 #[derive(Default)]
@@ -52,7 +47,8 @@ impl JoinOrders {
         }
         let Some(region) = Region::under(cx, top) else { return Vec::new() };
         let mut table = Table::new(cx, &region, most);
-        let budget = PAIR_BUDGET.saturating_sub(self.pairs_tried.get()).max(FEW_PAIRS);
+        let left = cx.rules.budget(Budget::JoinPairsPerQuery).saturating_sub(self.pairs_tried.get());
+        let budget = left.max(cx.rules.budget(Budget::JoinPairsAlwaysTried));
         let pairs = pairs::connected(&region.neighbours(), budget).unwrap_or_default();
         self.pairs_tried.update(|tried| tried + pairs.len());
         for (left, right) in pairs {

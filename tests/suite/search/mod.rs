@@ -8,9 +8,14 @@ mod safety;
 mod soundness;
 mod validator;
 
+use std::sync::Arc;
+
 use itertools::Itertools;
+use plansmith::dsl::RuleFiles;
 use plansmith::explain;
+use plansmith::query::Query;
 use plansmith::search::{Moment, Pick, Search};
+use plansmith::source::Source;
 use queries::{Maker, random_query};
 
 #[test]
@@ -61,6 +66,25 @@ fn cheapest_never_costs_more_than_spark_and_is_the_same_each_time() {
         gains += usize::from(ours < sparks);
     }
     assert!(gains > 30, "only {gains} plans were better than Spark's");
+}
+
+#[test]
+fn the_shortcuts_for_large_queries_lose_under_a_twentieth() {
+    let [hasty, thorough] = ["0", "1e6"].map(|nodes| {
+        let budget = Source::new("cost.ron", &format!("{{ \"tuning.small_query_nodes\": {nodes} }}"));
+        Arc::new(RuleFiles::built_in().without_optimizer().with_source(budget).load().unwrap())
+    });
+    let tables = |query: &Query| query.plan.walk().filter(|node| node.children().is_empty()).count();
+    let queries = (200..).map(|seed| (seed, random_query(seed, 8))).filter(|(_, query)| tables(query) >= 5);
+    for (seed, mut query) in queries.take(100) {
+        let [quick, best] = [&hasty, &thorough].map(|rules| {
+            query.rules = rules.clone();
+            let cx = query.context();
+            let search = Search::new(&cx, &query.plan);
+            search.price(&search.pick(Pick::Cheapest).unwrap()).unwrap().cost
+        });
+        assert!(quick <= 1.05 * best, "seed {seed}: {quick} against {best}");
+    }
 }
 
 #[test]
