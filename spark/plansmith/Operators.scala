@@ -10,7 +10,7 @@ import org.apache.spark.sql.execution.ScriptTransformationIOSchema
 import org.apache.spark.sql.execution.command.{DataWritingCommand, RunnableCommand}
 import org.apache.spark.sql.execution.datasources.{V1WriteCommand, WriteFiles}
 
-/** Names a logical operator and its fields as `rules/operators.rules` declares them. */
+/** Names a logical operator and its fields as `rules/operators/` declares them. */
 final class Operators(query: CapturedQuery) {
   private val leaves = new Leaves(query)
 

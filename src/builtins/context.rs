@@ -44,10 +44,8 @@ pub(super) struct Findings {
 pub(super) struct Derived {
     pub partitioning: PerPlan<Partitioning>,
     pub ordering: PerPlan<Exprs>,
-    pub rows: PerPlan<f64>,
-    pub width: PerPlan<f64>,
-    pub tasks: PerPlan<f64>,
-    pub cost: PerPlan<f64>,
+    /// Its rows, width, tasks and cost, side by side since they are asked for together.
+    pub measures: RefCell<HashMap<u64, [Option<f64>; 4]>>,
     pub fingerprint: OnceCell<String>,
 }
 

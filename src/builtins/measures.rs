@@ -7,7 +7,23 @@ use crate::plan::{Expr, Plan};
 /// An `UnsafeRow` starts with this much, for its null bits.
 const ROW_HEADER_BYTES: f64 = 8.0;
 
+enum Measure {
+    Rows,
+    Width,
+    Tasks,
+    Cost,
+}
+
 impl Context {
+    fn remembered(&self, measure: Measure, plan: &Plan, work_out: impl FnOnce() -> f64) -> f64 {
+        let (measures, measure) = (&self.derived.measures, measure as usize);
+        let known = measures.borrow().get(&plan.key()).and_then(|known| known[measure]);
+        known.unwrap_or_else(|| {
+            let found = work_out();
+            *measures.borrow_mut().entry(plan.key()).or_default()[measure].insert(found)
+        })
+    }
+
     fn measure(&self, plan: &Plan, clause: Option<Clause>) -> Option<f64> {
         // Sizes that Spark does not know are huge, and their products must still compare.
         self.clause(plan, clause?)
@@ -23,7 +39,7 @@ impl Context {
 
     pub fn rows(&self, plan: &Plan) -> f64 {
         let plan = original(plan);
-        self.derived.rows.of(plan, || {
+        self.remembered(Measure::Rows, plan, || {
             let stated = self.measure(plan, self.rules.definition(plan).rows);
             stated.unwrap_or_else(|| match (plan.is_logical() || plan.origin().link.is_some(), plan.child()) {
                 (false, Some(child)) => self.rows(child),
@@ -35,7 +51,7 @@ impl Context {
     /// The bytes of an average row.
     pub fn width(&self, plan: &Plan) -> f64 {
         let plan = original(plan);
-        self.derived.width.of(plan, || match plan.child().filter(|child| child.output() == plan.output()) {
+        self.remembered(Measure::Width, plan, || match plan.child().filter(|child| child.output() == plan.output()) {
             Some(child) => self.width(child),
             None => {
                 let estimate = self.described_by(plan).map(|logical| self.facts.estimate(logical));
@@ -61,7 +77,7 @@ impl Context {
 
     pub fn tasks(&self, plan: &Plan) -> f64 {
         let plan = original(plan);
-        self.derived.tasks.of(plan, || {
+        self.remembered(Measure::Tasks, plan, || {
             let stated = self.measure(plan, self.rules.definition(plan).tasks);
             stated.unwrap_or_else(|| plan.children().iter().map(|child| self.tasks(child)).fold(0.0, f64::max)).max(1.0)
         })
@@ -70,7 +86,7 @@ impl Context {
     /// The seconds that a node itself adds to a query.
     pub fn cost(&self, plan: &Plan) -> f64 {
         let Some(formula) = self.rules.definition(plan).cost else { return 0.0 };
-        self.derived.cost.of(plan, || self.measure(plan, Some(formula)).unwrap_or_default())
+        self.remembered(Measure::Cost, plan, || self.measure(plan, Some(formula)).unwrap_or_default())
     }
 }
 

@@ -153,6 +153,12 @@ pub struct Listed {
     pub partition: Vec<Expr>,
 }
 
+impl DataFile {
+    pub fn total(files: &[Self]) -> u64 {
+        files.iter().fold(0, |total, file| total.saturating_add(file.bytes))
+    }
+}
+
 impl Relation {
     /// Spark's size for a table whose size it does not know.
     pub const UNKNOWN_SIZE: f64 = i64::MAX as f64;
@@ -174,8 +180,7 @@ impl Relation {
 
     /// The bytes of its files that a scan of some columns reads. Only Parquet and ORC let it skip the others.
     pub fn bytes_of(&self, is_read: impl Fn(&str) -> bool) -> f64 {
-        let listed: f64 = self.files.iter().map(|file| file.bytes as f64).sum();
-        let all = if self.files.is_empty() { self.size } else { listed };
+        let all = if self.files.is_empty() { self.size } else { DataFile::total(&self.files) as f64 };
         if !["parquet", "orc"].iter().any(|format| self.format.eq_ignore_ascii_case(format)) {
             return all;
         }

@@ -83,7 +83,7 @@ pub fn task_count(relation: &Relation, split_bytes: Option<u64>, settings: &Sett
 /// The part of a table that the busiest task of such a scan reads. A row group goes whole to the split with its middle.
 pub fn busiest_share(relation: &Relation, split_bytes: Option<u64>, settings: &Settings) -> f64 {
     let tasks = Scan { relation, by_bucket: false, buckets: None, split_bytes }.splits(settings).tasks;
-    let share = tasks.iter().max().map_or(0.0, |most| *most as f64 / total(&relation.files).max(1) as f64);
+    let share = tasks.iter().max().map_or(0.0, |most| *most as f64 / DataFile::total(&relation.files).max(1) as f64);
     relation
         .row_groups
         .filter(|groups| *groups >= 1.0)
@@ -92,7 +92,7 @@ pub fn busiest_share(relation: &Relation, split_bytes: Option<u64>, settings: &S
 
 /// The bytes that Spark shares out among a scan's tasks: those of the files, and a cost for opening each.
 pub fn packed_bytes(relation: &Relation, settings: &Settings) -> u64 {
-    with_open_costs(total(&relation.files), relation.files.len(), settings)
+    with_open_costs(DataFile::total(&relation.files), relation.files.len(), settings)
 }
 
 fn with_open_costs(bytes: u64, files: usize, settings: &Settings) -> u64 {
@@ -104,13 +104,9 @@ fn parallelism(settings: &Settings) -> usize {
     keys.iter().find_map(|key| settings.get(key).as_number()).map_or(1, |count| count.max(1.0) as usize)
 }
 
-fn total(files: &[DataFile]) -> u64 {
-    files.iter().fold(0, |total, file| total.saturating_add(file.bytes))
-}
-
 fn packed(scan: &Scan, settings: &Settings) -> Splits {
     let relation = scan.relation;
-    let (open_cost, bytes) = (settings.number(OPEN_COST) as u64, total(&relation.files));
+    let (open_cost, bytes) = (settings.number(OPEN_COST) as u64, DataFile::total(&relation.files));
     let per_core = with_open_costs(bytes, relation.files.len(), settings) / parallelism(settings) as u64;
     let split_bytes =
         per_core.max(open_cost).min(scan.split_bytes.unwrap_or(settings.number(MAX_PARTITION_BYTES) as u64));
@@ -150,7 +146,7 @@ fn pack(pieces: &[u64], capacity: u64, open_cost: u64) -> Vec<u64> {
 /// Spark asks the table's input format about each partition's folder in turn.
 fn hive(relation: &Relation, combines: bool, settings: &Settings) -> Splits {
     let detail = |name: &str| relation.details.get(name).and_then(|number| number.parse::<u64>().ok());
-    let finest = (total(&relation.files) / MOST_PIECES).max(1);
+    let finest = (DataFile::total(&relation.files) / MOST_PIECES).max(1);
     let mut tasks = Vec::new();
     for files in relation.files.chunk_by(|a, b| a.folder == b.folder) {
         if combines {
@@ -158,7 +154,7 @@ fn hive(relation: &Relation, combines: bool, settings: &Settings) -> Splits {
             combine(files, relation.splittable, if most == 0 { u64::MAX } else { most.max(finest) }, &mut tasks);
             continue;
         }
-        let goal = total(files) / detail("MinSplits").unwrap_or_default().max(1);
+        let goal = DataFile::total(files) / detail("MinSplits").unwrap_or_default().max(1);
         let size = goal.min(detail("BlockSize").unwrap_or(u64::MAX)).max(settings.number(SPLIT_MIN) as u64).max(finest);
         for file in files {
             let mut left = file.bytes;

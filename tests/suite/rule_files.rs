@@ -11,10 +11,6 @@ use plansmith::dsl::syntax::{
 use plansmith::plan::Value;
 use plansmith::source::Source;
 
-/// `Combine` is declared here beside the strategy that plans it as a `HashAggregate`, whose `rows` clause looks for a
-/// `Combine`. This file's strategies are therefore not counted.
-const HOLDS_ITS_OWN_STRATEGIES: &str = "rules/operators/added.rules";
-
 /// A trait, a type and a function may have the same name.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Space {
@@ -37,9 +33,7 @@ impl Names {
     fn of(source: &Source) -> Self {
         let mut names = Self::default();
         for declaration in parse(source).unwrap() {
-            if !(matches!(declaration.item, Item::Group(_)) && source.name == HOLDS_ITS_OWN_STRATEGIES) {
-                names.item(&declaration.item);
-            }
+            names.item(&declaration.item);
         }
         names
     }

@@ -1,6 +1,5 @@
 //! Functions that take an aggregate apart into stages.
 
-use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::functions;
@@ -12,7 +11,7 @@ functions!(
     /// The aggregate calls in these expressions. Calls of the same value count once.
     fn aggregate_calls(exprs: &[Expr]) -> Exprs {
         let parts = exprs.iter().filter(|expr| expr.has(Flags::AGGREGATE)).flat_map(Expr::walk);
-        parts.filter(|part| is_call(part)).unique_by(|call| identity(call)).cloned().collect()
+        parts.filter(|part| is_call(part)).unique_by(|call| call.identity()).cloned().collect()
     }
 
     /// These expressions as grouping keys: each has a name, and each zero and NaN has one form.
@@ -23,13 +22,6 @@ functions!(
     /// Like `grouping_keys`, but a column that has to be normalized becomes a new one.
     fn distinct_keys(cx: &Context, exprs: &[Expr]) -> Exprs {
         exprs.iter().map(|expr| as_key(cx, expr, None)).collect()
-    }
-
-    /// `exprs` with each of `values` replaced by the column that holds it.
-    fn reading(exprs: &[Expr], values: &[Expr], columns: &[Expr]) -> Exprs {
-        let moved = values.iter().zip(columns).map(|(value, column)| (identity(value), column.to_attribute()));
-        let moved: HashMap<u64, Expr> = moved.collect();
-        exprs.iter().map(|expr| expr.replace(&mut |part| moved.get(&identity(part)).cloned())).collect()
     }
 
     /// The columns that hold these calls' finished values. Only those that are printed need to be `named`.
@@ -102,11 +94,6 @@ fn as_key(cx: &Context, expr: &Expr, id: Option<ExprId>) -> Expr {
 
 fn is_call(expr: &Expr) -> bool {
     matches!(expr.kind(), Kind::Aggregate { .. })
-}
-
-/// Equal for expressions that need computing only once.
-fn identity(expr: &Expr) -> u64 {
-    if expr.deterministic() { expr.meaning() } else { crate::plan::digest(expr) }
 }
 
 fn functions_of(calls: &[Expr]) -> impl Iterator<Item = &Function> {

@@ -7,15 +7,9 @@ use super::functions;
 use crate::builtins::Context;
 use crate::plan::expr::{Flags, Kind, Role, Subquery};
 use crate::plan::functions::{Constant, call};
-use crate::plan::{Builder, DataType, Expr, Exprs, Op, PerPlan, Plan, Trait, digest, field};
+use crate::plan::{Builder, DataType, Expr, Op, PerPlan, Plan, Trait, digest, field};
 
 functions!(
-    /// `exprs` with each of `values` replaced by the expression at its place in `replacements`.
-    fn substituted(exprs: &[Expr], values: &[Expr], replacements: &[Expr]) -> Exprs {
-        let replacements: HashMap<u64, &Expr> = values.iter().map(Expr::meaning).zip(replacements).collect();
-        exprs.iter().map(|expr| expr.replace(&mut |part| replacements.get(&part.meaning()).copied().cloned())).collect()
-    }
-
     /// The same operation on other arguments of the same types.
     fn with_arguments(expr: &Expr, arguments: &[Expr]) -> Expr {
         crate::plan::functions::with_args(expr, arguments.to_vec())

@@ -2,6 +2,7 @@
 
 use super::functions;
 use crate::builtins::Context;
+use crate::plan::relation::DataFile;
 use crate::plan::{Expr, Plan, Relation};
 use crate::profile::splits;
 
@@ -43,7 +44,7 @@ functions!(
 
     /// The bytes of a table's files.
     fn file_bytes(relation: &Relation) -> f64 {
-        relation.files.iter().map(|file| file.bytes as f64).sum()
+        DataFile::total(&relation.files) as f64
     }
 
     /// The row groups of a Parquet table. It is 0 for any other, and if they were not counted.

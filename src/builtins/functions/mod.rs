@@ -19,6 +19,7 @@ pub(crate) mod properties;
 mod rewriting;
 mod scans;
 mod source_filters;
+mod substitution;
 mod texts;
 mod totals;
 
@@ -57,6 +58,7 @@ fn all() -> impl Iterator<Item = (Signature, Code)> {
         properties::builtins(),
         scans::builtins(),
         source_filters::builtins(),
+        substitution::builtins(),
         texts::builtins(),
         totals::builtins(),
     ];

@@ -4,10 +4,9 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::functions;
-use super::scans::collapsed;
 use crate::builtins::Context;
 use crate::plan::expr::{Flags, Kind, Role};
-use crate::plan::functions::{build, with_args};
+use crate::plan::functions::build;
 use crate::plan::{AttributeSet, Builder, DataType, Expr, Exprs, Name, Plan};
 
 functions!(
@@ -83,36 +82,6 @@ functions!(
         };
         let linked = |right: &&Plan| conditions.iter().any(|condition| links(condition, right));
         candidates.iter().position(linked).map(|position| position as f64)
-    }
-
-    /// An expression with each outermost part that is among `olds` replaced by its counterpart in `news`.
-    fn replaced(expr: &Expr, olds: &[Expr], news: &[Expr]) -> Expr {
-        replace(expr, &pairs(olds, news))
-    }
-
-    /// The same, in each of a node's own expressions.
-    fn replaced_in(cx: &Context, node: &Plan, olds: &[Expr], news: &[Expr]) -> Plan {
-        let pairs = pairs(olds, news);
-        cx.map_exprs(node, |expr| replace(expr, &pairs))
-    }
-
-    /// A node with these aliases written out. The columns that it puts out keep their names.
-    fn with_inlined(cx: &Context, node: &Plan, aliases: &[Expr]) -> Plan {
-        let values = aliases.iter().map(|alias| alias.operand().clone()).collect_vec();
-        let pairs = pairs(&aliases.iter().map(Expr::to_attribute).collect_vec(), &values);
-        let fields = node.named_fields().map(|(name, value)| match name {
-            "columns" | "results" => collapsed(&value.as_exprs().into(), aliases).into(),
-            _ => value.map_exprs(&mut |expr| replace(expr, &pairs)),
-        });
-        cx.with_fields(node, fields.collect())
-    }
-
-    /// A node whose attributes can be null just where its inputs' can.
-    fn with_input_nullability(cx: &Context, node: &Plan) -> Plan {
-        let certain =
-            node.children().iter().flat_map(|input| input.output().iter()).filter(|column| !column.nullable());
-        let certain = certain.map(|column| (column.meaning(), column)).collect::<HashMap<_, _>>();
-        if certain.is_empty() { node.clone() } else { cx.map_exprs(node, |expr| replace(expr, &certain)) }
     }
 
     /// A plan in which the columns `olds` have the ids of `news`, wherever they appear.
@@ -199,16 +168,4 @@ functions!(
 
 fn can_move(condition: &Expr, input: &Plan) -> bool {
     condition.deterministic() && condition.reads_only(input.columns())
-}
-
-fn pairs<'a>(olds: &[Expr], news: &'a [Expr]) -> HashMap<u64, &'a Expr> {
-    olds.iter().map(Expr::meaning).zip(news).rev().collect()
-}
-
-fn replace(expr: &Expr, pairs: &HashMap<u64, &Expr>) -> Expr {
-    if let Some(new) = pairs.get(&expr.meaning()) {
-        return (*new).clone();
-    }
-    let args = expr.args().iter().map(|arg| replace(arg, pairs)).collect_vec();
-    if args == expr.args() { expr.clone() } else { with_args(expr, args) }
 }

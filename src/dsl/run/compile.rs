@@ -111,9 +111,9 @@ impl Compiler<'_> {
             }
             &TermKind::Part(ref whole, position) => {
                 let whole = self.value(whole);
-                Code::of(move |run, frame| match whole.at_hand(frame) {
-                    Some(whole) => Some(whole.item(position).unwrap_or_default()),
-                    None => Some(whole.value(run, frame)?.item(position).unwrap_or_default()),
+                with_arguments(vec![whole], move |_, whole| match whole[0] {
+                    Value::List(parts) => parts.get(position).map(T::unbox),
+                    exprs => exprs.item(position).map(T::take),
                 })
             }
             TermKind::Comprehension(item, generators) => self.comprehension(span, item, generators),

@@ -89,6 +89,9 @@ impl std::fmt::Debug for RuleSet {
 /// A declaration's index, the key of a logical plan, and whether opaque plans were hidden.
 type Question = (usize, u64, bool);
 
+/// The fields of each way in which a named pattern matches.
+type Matches = Rc<[Box<[Value]>]>;
+
 /// What running one query's rules has used up, and what it has worked out.
 pub struct Machine {
     fuel: Cell<u64>,
@@ -100,8 +103,8 @@ pub struct Machine {
     constants: Vec<OnceCell<Value>>,
     /// The same for functions of one logical plan, since many rules ask the same questions.
     answers: RefCell<HashMap<Question, Value>>,
-    /// The fields of each match of a named pattern, and whether it looked into the plan's inputs.
-    matches: RefCell<HashMap<Question, (Rc<[Box<[Value]>]>, bool)>>,
+    /// Each with whether the pattern looked into the plan's inputs.
+    matches: RefCell<HashMap<Question, (Matches, bool)>>,
     /// The named patterns that are being matched against equivalent plans.
     open: RefCell<HashSet<Question>>,
     /// Set whenever a pattern looks into an input, where a rewrite would try each equivalent plan.

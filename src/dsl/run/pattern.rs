@@ -5,8 +5,8 @@ use std::rc::Rc;
 
 use smallvec::SmallVec;
 
-use super::Running;
 use super::code::Frame;
+use super::{Matches, Running};
 use crate::dsl::program::{ANY_EXPRESSION, Pattern};
 use crate::plan::{Expr, Plan, Value};
 
@@ -139,8 +139,7 @@ impl Running<'_> {
         next(frame)
     }
 
-    /// The fields of each way in which a named pattern matches.
-    fn matches_of(&self, named: usize, value: &Value) -> Rc<[Box<[Value]>]> {
+    fn matches_of(&self, named: usize, value: &Value) -> Matches {
         let machine = self.machine;
         // Equivalent plans may yet be found, so what has looked at them is not remembered.
         let is_firm = |looked_inside: bool| !(looked_inside && self.sees_classes);

@@ -149,7 +149,8 @@ impl Running<'_> {
                 Continue(())
             };
             self.deeper(&body.pattern_span, || {
-                Some(self.body(body, code, value, Progress::new(Ask::Valid), &mut done))
+                self.body(body, code, value, Progress::new(Ask::Valid), &mut done);
+                Some(())
             });
         }
         found

@@ -5,7 +5,7 @@ use super::{AttributeSet, Expr, Flags};
 impl Expr {
     /// The operands of a tree of one binary operator, left to right.
     pub fn operands_of(&self, class: &str) -> Vec<Expr> {
-        let (mut operands, mut pending) = (Vec::new(), vec![self]);
+        let (mut operands, mut pending) = (Vec::new(), smallvec::SmallVec::<[&Expr; 8]>::from_elem(self, 1));
         while let Some(next) = pending.pop() {
             match next.as_call(class) {
                 Some([left, right]) => pending.extend([right, left]),

@@ -22,6 +22,11 @@ impl Expr {
         *self.0.meaning.get_or_init(|| self.meaning_from(&mut Expr::meaning))
     }
 
+    /// A digest that is equal for expressions which need computing only once.
+    pub fn identity(&self) -> u64 {
+        if self.deterministic() { self.meaning() } else { digest(self) }
+    }
+
     /// The meaning of this node, given that of each part. Callers use it to see through ids.
     pub fn meaning_from(&self, part: &mut impl FnMut(&Expr) -> u64) -> u64 {
         let own = match self.kind() {

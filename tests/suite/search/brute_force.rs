@@ -10,7 +10,7 @@ use plansmith::plan::properties::Partitioning;
 use plansmith::plan::{Op, Plan, Trait, field};
 use plansmith::search::{Choice, Planned, Search};
 
-use super::queries::random_query;
+use super::queries::{random_query, rules};
 
 const TOP: usize = 6;
 const MOST_PLANS: usize = 4000;
@@ -57,9 +57,12 @@ fn every_choice<'c>(
 
 #[test]
 fn the_top_candidates_are_the_cheapest_of_all() {
+    // A whole plan is priced after code generation, whose adapters hide the shuffles that this charge looks for.
+    let rules = rules("override def waiting(left: plan, right: plan): number = 0");
     let mut compared = 0;
     for seed in 0..40 {
-        let query = random_query(seed, 3);
+        let mut query = random_query(seed, 3);
+        query.rules = rules.clone();
         let cx = query.context();
         let search = Search::new(&cx, &query.plan);
         let listed = search.top(TOP + 1).unwrap();

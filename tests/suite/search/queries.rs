@@ -24,7 +24,7 @@ pub fn long(number: i64) -> Expr {
     Expr::literal(number, DataType::Long)
 }
 
-fn rules(extra: &str) -> Arc<RuleSet> {
+pub fn rules(extra: &str) -> Arc<RuleSet> {
     static BUILT_IN: std::sync::OnceLock<Arc<RuleSet>> = std::sync::OnceLock::new();
     let load = || {
         RuleFiles::built_in().without_optimizer().with_source(Source::new("test.rules", extra)).load().unwrap().into()

@@ -88,7 +88,7 @@ fn two_built_in_rewrites_compose_through_a_merged_class() {
         offers(&maker, maker.count_by(&stocked, "sales.band"), |search, listed| {
             let used =
                 listed.priced.planned.choices().flat_map(|choice| choice.candidate.rewrites(search.cx)).collect_vec();
-            ["reorder_joins", "aggregate_before_joins"].iter().all(|name| used.iter().any(|own| own == name))
+            ["reorder_joins", "carry_key_range"].iter().all(|name| used.iter().any(|own| own == name))
         })
     };
     assert!(composes(""));
