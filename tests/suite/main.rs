@@ -11,6 +11,7 @@ mod manual;
 mod modules;
 mod planning;
 mod random_queries;
+mod released;
 mod rule_files;
 mod search;
 mod spark;

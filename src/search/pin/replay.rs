@@ -38,10 +38,18 @@ impl<'s, 'c> Replay<'s, 'c> {
         let (steps, Search { cx, memo, orders, .. }) = (outline.walk(), self.search);
         orders.pinned.replace(steps.iter().map(|step| self.leaves_under(step)).collect());
         let named = steps.iter().flat_map(|step| &step.rewrites).map(|rewrite| rewrite.text().into()).collect_vec();
-        let explored = Explorer::new(cx, memo, orders).without_limits_on(&named).explore(answer);
+        // Free of their limits, rewrites may use up the budget before they reach the plan. So they keep them at first.
+        let mut best = None;
+        for unlimited in [&[][..], &named] {
+            Explorer::new(cx, memo, orders).without_limits_on(unlimited).explore(answer)?;
+            (self.candidates, self.fits) = Default::default();
+            best = self.fit(answer, outline).or(best);
+            if matches!(best, Some((0, _))) {
+                break;
+            }
+        }
         orders.pinned.take();
-        explored?;
-        self.fit(answer, outline).map(|(_, choice)| choice).ok_or_else(|| {
+        best.map(|(_, choice)| choice).ok_or_else(|| {
             let step = self.first_lost(&steps);
             Problem::at(&step.span, format!("no rule gives {} here", step.span.text()))
         })

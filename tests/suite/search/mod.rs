@@ -89,6 +89,24 @@ fn the_shortcuts_for_large_queries_seldom_lose_a_twentieth() {
 }
 
 #[test]
+fn a_pin_finds_its_plan_again_though_rewrites_have_little_room() {
+    let budget = r#"{ "tuning.added_nodes": 12, "tuning.added_nodes_per_original": 0 }"#;
+    let rules = RuleFiles::built_in().without_optimizer().with_source(Source::new("cost.ron", budget)).parse().unwrap();
+    let unpinned = Arc::new(rules.check().unwrap());
+    for seed in 300..320 {
+        let (mut query, mut rules) = (random_query(seed, 7), rules.clone());
+        query.rules = unpinned.clone();
+        let cx = query.context();
+        let search = Search::new(&cx, &query.plan);
+        let pin = search.write_pin("mine", &search.pick(Pick::Cheapest).unwrap()).unwrap();
+        rules.add(Source::new("pin.rules", &pin)).unwrap();
+        query.rules = rules.check().unwrap().into();
+        let cx = query.context();
+        assert_eq!(Search::new(&cx, &query.plan).lapsed_pin(Some("mine")), None, "seed {seed}\n{pin}");
+    }
+}
+
+#[test]
 fn a_selective_join_is_made_first() {
     let maker = Maker::new("", &[]);
     let [sales, items, colours] =
