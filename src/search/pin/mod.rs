@@ -12,7 +12,7 @@ use std::fmt::Write;
 use foldhash::HashMap;
 use itertools::Itertools;
 use outline::Outliner;
-use replay::Replay;
+use replay::{Replay, Start};
 
 use super::first::{First, Rules};
 use super::{Chosen, Moment, Planned, Search};
@@ -34,7 +34,8 @@ impl<'c> Search<'c> {
         let pin = self.pin()?;
         Some(self.pinned.get_or_init(|| {
             // A search of its own, so that what ignores the limits is never offered to `cheapest`.
-            let replayed = Search::new(self.cx, &self.root).demanding(self.demands.clone()).replay(pin);
+            let replay = |start| Search::new(self.cx, &self.root).demanding(self.demands.clone()).replay(pin, start);
+            let replayed = replay(Start::Unlimited).or_else(|problem| replay(Start::WithinLimits).map_err(|_| problem));
             replayed.map_err(|problem| {
                 let place = problem.span().unwrap_or(&pin.name);
                 Problem::at(place, format!("the pin `{}` no longer applies: {}", pin.name.text(), problem.message))
@@ -52,13 +53,13 @@ impl<'c> Search<'c> {
         Some(format!("{name}: the pin `{}` no longer applies: the query has changed", name.text()))
     }
 
-    fn replay(&self, pin: &Pin) -> Result<Planned<'c>, Problem> {
+    fn replay(&self, pin: &Pin, start: Start) -> Result<Planned<'c>, Problem> {
         let seals = self.seals(self.first(Rules::InForce, Moment::Running).as_ref())?;
         let first = First::new(self.cx, Rules::InForce);
         let choose = |query: &Plan, outline: Option<&Outline>| -> Chosen<'c> {
             let answer = self.answer(query, Rules::InForce)?;
             match outline {
-                Some(outline) => Replay::new(self, &seals, query).run(&answer, outline),
+                Some(outline) => Replay::new(self, &seals, query).run(&answer, outline, start),
                 None => first.choose(&answer),
             }
         };

@@ -19,6 +19,15 @@ use crate::source::Problem;
 /// A choice that fits an outline, and the number of details in which it strays: sizes, and the rewrites behind it.
 type Fit<'c> = (usize, Rc<Choice<'c>>);
 
+/// How the rewrites that a pin names first run.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Start {
+    /// This finds the plan whatever the statistics have become, unless the budget runs out on other plans.
+    Unlimited,
+    /// As in the search that chose the plan.
+    WithinLimits,
+}
+
 pub struct Replay<'s, 'c> {
     search: &'s Search<'c>,
     seals: &'s Seals<'c>,
@@ -34,13 +43,12 @@ impl<'s, 'c> Replay<'s, 'c> {
         Self { search, seals, outliner: Outliner::new(search.cx, query), candidates, fits }
     }
 
-    pub fn run(mut self, answer: &Plan, outline: &Outline) -> Chosen<'c> {
+    pub fn run(mut self, answer: &Plan, outline: &Outline, start: Start) -> Chosen<'c> {
         let (steps, Search { cx, memo, orders, .. }) = (outline.walk(), self.search);
         orders.pinned.replace(steps.iter().map(|step| self.leaves_under(step)).collect());
         let named = steps.iter().flat_map(|step| &step.rewrites).map(|rewrite| rewrite.text().into()).collect_vec();
-        // Free of their limits, rewrites may use up the budget before they reach the plan. So they keep them at first.
         let mut best = None;
-        for unlimited in [&[][..], &named] {
+        for unlimited in (start == Start::WithinLimits).then_some(&[][..]).into_iter().chain([&named[..]]) {
             Explorer::new(cx, memo, orders).without_limits_on(unlimited).explore(answer)?;
             (self.candidates, self.fits) = Default::default();
             best = self.fit(answer, outline).or(best);
