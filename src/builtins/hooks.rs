@@ -57,10 +57,10 @@ hooks! {
     fn movable(node: &Plan) -> bool;
     /// It replaces each node that a logical rewrite makes, from the top down.
     fn pruned(node: &Plan) -> Pruned;
-    /// Its two numbers are added up: the first over the whole query, and the second over one stage.
-    fn memory_held(join: &Plan) -> (f64, f64);
+    /// Its numbers are added up: the first over the whole query, and the others over one stage.
+    fn memory_held(node: &Plan) -> (f64, f64, f64);
     /// A plan is dropped unless it holds of the sums of `memory_held`.
-    fn fits_in_memory(broadcast: f64, built: f64) -> bool;
+    fn fits_in_memory(broadcast: f64, built: f64, pages: f64) -> bool;
     /// It describes each input of the joins that are being ordered.
     fn join_input(plan: &Plan) -> JoinInput;
     /// It describes each join of some of those inputs.

@@ -200,6 +200,13 @@ impl<'a, A: Argument<'a>, B: Argument<'a>> Argument<'a> for (A, B) {
     }
 }
 
+impl<'a, A: Argument<'a>, B: Argument<'a>, C: Argument<'a>> Argument<'a> for (A, B, C) {
+    fn from_value(value: &'a Value) -> Option<Self> {
+        let Value::List(parts) = value else { return None };
+        Some((A::from_value(parts.first()?)?, B::from_value(parts.get(1)?)?, C::from_value(parts.get(2)?)?))
+    }
+}
+
 impl<'a, A: Argument<'a>> Argument<'a> for Vec<A> {
     fn from_value(value: &'a Value) -> Option<Self> {
         match value {

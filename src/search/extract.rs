@@ -4,6 +4,7 @@
 //! delivered layout, and a parent is priced over each of them by the code that will prepare it.
 
 use std::cell::{LazyCell, RefCell};
+use std::ops::Add;
 use std::rc::Rc;
 
 use foldhash::HashMap;
@@ -209,7 +210,8 @@ impl<'s, 'c> Extractor<'s, 'c> {
                 .iter()
                 .zip(inputs)
                 .map(|(way, input)| way.held.carried(cx, &input.exemplar, candidate, &exemplar));
-            let held = carried.fold(held(), std::ops::Add::add);
+            let held = held()
+                + carried.fold(Held::default(), if exemplar.is(Op::UnionExec) { Held::beside } else { Add::add });
             held.fits(cx).then(|| Rc::new(Winner { cost, held, candidate: candidate.clone(), inputs: chosen }))
         };
         let ways = self.cheapest_sums(own, inputs).into_iter().filter_map(winner).collect_vec();

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use plansmith::plan::proven::ProvenColumn;
 use plansmith::plan::{Builder, DataType, Expr, JoinType, Plan, Relation, op};
+use plansmith::search::{Pick, Search};
 
 use super::queries::{Maker, long};
 use super::safety::plans;
@@ -90,4 +91,25 @@ fn no_task_holds_the_hash_tables_of_many_partitions() {
         plans(&maker, maker.node(fields))[1].contains("ShuffledHashJoin")
     };
     assert!(hashes(true) && !hashes(false));
+}
+
+#[test]
+fn no_task_holds_the_pages_of_many_small_tables() {
+    let settings = [("spark.sql.autoBroadcastJoinThreshold", "-1"), ("spark.executor.memory", "1g")];
+    let maker = Maker::new("", &settings);
+    let keys = |plan: &Plan| [0, 1].map(|position| plan.output()[position].clone());
+    let joined = (0..24).fold(maker.table("facts", 1e5), |plan, number| {
+        let lookup = maker.table(&format!("t{number}"), 1e3);
+        let on = Expr::all(keys(&plan).iter().zip(keys(&lookup)).map(|(ours, theirs)| ours.equal_to(&theirs)));
+        maker.join_on(&plan, &lookup, JoinType::LeftOuter, on.unwrap())
+    });
+    let query = maker.query(joined);
+    let cx = query.context();
+    fn tables_of_stage(node: &Plan) -> usize {
+        let inputs = node.children().iter().filter(|input| input.name() != "Exchange");
+        usize::from(node.name() == "ShuffledHashJoin") + inputs.map(tables_of_stage).sum::<usize>()
+    }
+    let planned = Search::new(&cx, &query.plan).pick(Pick::Cheapest).unwrap();
+    let most = planned.executed.walk().map(tables_of_stage).max().unwrap();
+    assert!(most <= 8, "{most} hash tables in one task");
 }
