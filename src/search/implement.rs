@@ -16,7 +16,7 @@ use crate::plan::{Name, Plan, digest};
 #[derive(Clone, Copy, Hash)]
 pub struct Wanted<'a> {
     pub ask: Ask,
-    /// Whether to keep those that the rules call long shots, where a plan has others.
+    /// Whether to keep those of which the hook `is_long_shot` holds, where a plan has others.
     pub long_shots: bool,
     /// Whether to plan the members that normalizing has replaced, where a class has others.
     pub outdated: bool,
