@@ -5,8 +5,8 @@
 use std::sync::LazyLock;
 
 use plansmith::dsl::format::format;
+use plansmith::dsl::lint;
 use plansmith::dsl::{ParsedRules, RuleFiles};
-use plansmith::dsl::{lint};
 use plansmith::source::{Problems, Source};
 
 static BUILT_IN: LazyLock<ParsedRules> = LazyLock::new(|| RuleFiles::built_in().without_optimizer().parse().unwrap());
