@@ -96,11 +96,13 @@ fn unit(source: Source, built_in: bool) -> Result<Arc<Unit>, Problem> {
 
 pub fn is_rule_file(path: &Path) -> bool {
     let hidden = path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    !hidden && (path.ends_with(PRICES_FILE) || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("rules")))
+    !hidden
+        && (path.file_name().is_some_and(|name| name.eq_ignore_ascii_case(PRICES_FILE))
+            || path.extension().is_some_and(|end| end.eq_ignore_ascii_case("rules")))
 }
 
 pub fn is_price_list(source: &Source) -> bool {
-    source.name.ends_with(".ron")
+    Path::new(source.name.as_str()).extension().is_some_and(|end| end.eq_ignore_ascii_case("ron"))
 }
 
 /// A later list overrides earlier ones, price by price.

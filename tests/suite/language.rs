@@ -100,6 +100,14 @@ fn patterns_bind_and_select() {
 }
 
 #[test]
+fn a_list_of_constants_may_be_named_in_capitals() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("COST.RON"), r#"{ "tuning.many_rows": 7 }"#).unwrap();
+    let rules = RuleFiles::built_in().with_paths([folder.path()]).unwrap().parse().unwrap();
+    assert_eq!(rules.prices["tuning.many_rows"], 7.0);
+}
+
+#[test]
 fn an_override_replaces_the_built_in_one() {
     let rules = "override def fits_codegen(columns: [expr]): bool = false";
     assert_values(rules, &[("fits_codegen([])", "false")]);
