@@ -25,6 +25,8 @@ mod totals;
 
 use std::sync::LazyLock;
 
+use itertools::Itertools;
+
 use super::context::Scope;
 use crate::dsl::{Builtin, Host, Pure, Signature};
 pub(super) use crate::plan::convert::{Argument, List, Query, T, Typed, U};
@@ -62,6 +64,7 @@ fn all() -> impl Iterator<Item = (Signature, Code)> {
         texts::builtins(),
         totals::builtins(),
     ];
+    debug_assert!(modules.iter().flatten().map(|(signature, _)| signature.name).all_unique(), "a name is used twice");
     modules.into_iter().flatten()
 }
 

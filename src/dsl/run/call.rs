@@ -62,6 +62,9 @@ impl Running<'_> {
             handle: None,
         });
         let node = self.assemble(&definition.operator, fields, origin.unwrap_or_default());
+        if definition.accepts.is_empty() {
+            return Some(node);
+        }
         let itself = node.clone().into();
         let given: SmallVec<[&Value; 12]> = node.fields().iter().chain([&itself]).collect();
         for &clause in &definition.accepts {

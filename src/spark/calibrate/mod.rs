@@ -44,8 +44,7 @@ pub fn calibrate(
 ) -> Result<Calibration, Problems> {
     let environment = Environment::new(rules.check()?);
     let planner = Planner::new(environment.rules.clone(), Selection::Pick(Pick::Cheapest), Reply::Replay);
-    let meters: Vec<Arc<RuleSet>> =
-        prices(rules).map(|(name, _)| name).map(|name| only_pricing(rules, name)).try_collect()?;
+    let meters: Vec<Arc<RuleSet>> = prices(rules).map(|(name, _)| only_pricing(rules, name)).try_collect()?;
     let mut observations = Vec::new();
     for script in ProgressBar::new(queries.len() as u64).wrap_iter(queries.iter()) {
         let query = environment.bind("query", &session.capture(script)?, None)?;
